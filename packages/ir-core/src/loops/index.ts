@@ -1,0 +1,3 @@
+export * from "./build.js";
+export * from "./statement.js";
+export * from "./traverse.js";

@@ -1,0 +1,92 @@
+import type { Expr } from "../scalar/expr.js";
+import type { Statement } from "./statement.js";
+
+type Body = readonly Statement[];
+
+/** `s` with `f` applied to its own expressions, and `g` to the lists nested in it. Declared and assigned variables stay. */
+export function mapStatement(s: Statement, f: (e: Expr) => Expr, g: (body: Body) => Body): Statement {
+  switch (s.kind) {
+    case "let":
+    case "assign":
+      return { ...s, value: f(s.value) };
+    case "store":
+      return { kind: "store", buffer: f(s.buffer), index: f(s.index), value: f(s.value) };
+    case "for":
+      return { ...s, start: f(s.start), end: f(s.end), body: g(s.body) };
+    case "block":
+      return { ...s, body: g(s.body) };
+    case "if":
+      return { kind: "if", condition: f(s.condition), ifTrue: g(s.ifTrue), ifFalse: g(s.ifFalse) };
+    case "switch":
+      return { kind: "switch", selector: f(s.selector), cases: s.cases.map((body) => g(body)) };
+    case "call":
+      return { ...s, args: s.args.map((arg) => f(arg)) };
+    case "parallel":
+      return { ...s, count: f(s.count), args: s.args.map((arg) => f(arg)) };
+    case "return":
+      return { kind: "return", values: s.values.map((value) => f(value)) };
+    case "copy":
+      return { kind: "copy", to: f(s.to), from: f(s.from), bytes: f(s.bytes) };
+    case "clear":
+      return { kind: "clear", to: f(s.to), bytes: f(s.bytes) };
+    case "reserve":
+      return { ...s, bytes: f(s.bytes) };
+    case "break":
+    case "continue":
+    case "abort":
+    case "clock":
+      return s;
+  }
+}
+
+/** The expressions that `s` itself evaluates. */
+export function operandsOf(s: Statement): readonly Expr[] {
+  switch (s.kind) {
+    case "let":
+    case "assign":
+      return [s.value];
+    case "store":
+      return [s.buffer, s.index, s.value];
+    case "for":
+      return [s.start, s.end];
+    case "if":
+      return [s.condition];
+    case "switch":
+      return [s.selector];
+    case "call":
+      return s.args;
+    case "parallel":
+      return [s.count, ...s.args];
+    case "return":
+      return s.values;
+    case "copy":
+      return [s.to, s.from, s.bytes];
+    case "clear":
+      return [s.to, s.bytes];
+    case "reserve":
+      return [s.bytes];
+    case "block":
+    case "break":
+    case "continue":
+    case "abort":
+    case "clock":
+      return [];
+  }
+}
+
+/** The lists nested in `s`. */
+export function bodiesOf(s: Statement): readonly Body[] {
+  if (s.kind === "for" || s.kind === "block") return [s.body];
+  if (s.kind === "if") return [s.ifTrue, s.ifFalse];
+  return s.kind === "switch" ? s.cases : [];
+}
+
+/** Visits every statement, in order, each before those nested in it. It uses no call stack. */
+export function forEachStatement(body: Body, visit: (s: Statement) => void): void {
+  const pending = body.toReversed();
+  for (let s = pending.pop(); s; s = pending.pop()) {
+    visit(s);
+    for (const nested of bodiesOf(s).toReversed())
+      for (let i = nested.length - 1; i >= 0; i--) pending.push(nested[i]!);
+  }
+}

@@ -1,0 +1,128 @@
+import {
+  apply,
+  binary,
+  bitcast,
+  cast,
+  choice,
+  load,
+  mulAdd,
+  offset,
+  pack,
+  read,
+  reduce,
+  shuffle,
+  unary,
+} from "./build.js";
+import type { Expr, Variable } from "./expr.js";
+
+const NONE: readonly Expr[] = [];
+
+/** The operands of `e`, in order. A tensor that is read is not entered. */
+export function children(e: Expr): readonly Expr[] {
+  switch (e.kind) {
+    case "literal":
+    case "variable":
+    case "size":
+    case "segment":
+      return NONE;
+    case "unary":
+    case "cast":
+    case "bitcast":
+      return [e.a];
+    case "binary":
+    case "shuffle":
+      return [e.a, e.b];
+    case "mulAdd":
+      return [e.a, e.b, e.c];
+    case "select":
+      return [e.condition, e.ifTrue, e.ifFalse];
+    case "read":
+      return e.indices;
+    case "reduce":
+      return [...e.axes.map((axis) => axis.extent), e.body];
+    case "load":
+      return [e.buffer, e.index];
+    case "offset":
+      return [e.base, e.bytes];
+    case "apply":
+    case "pack":
+      return e.args;
+  }
+}
+
+/** `e` with other operands, in the order of `children`. */
+export function withChildren(e: Expr, parts: readonly Expr[]): Expr {
+  const a = parts[0]!;
+  const b = parts[1]!;
+  switch (e.kind) {
+    case "literal":
+    case "variable":
+    case "size":
+    case "segment":
+      return e;
+    case "unary":
+      return unary(e.op, a);
+    case "cast":
+      return cast(e.type, a);
+    case "bitcast":
+      return bitcast(e.type, a);
+    case "binary":
+      return binary(e.op, a, b);
+    case "shuffle":
+      return shuffle(a, b, e.picks);
+    case "mulAdd":
+      return mulAdd(a, b, parts[2]!);
+    case "select":
+      return choice(a, b, parts[2]!, e.lazy);
+    case "read":
+      return read(e.tensor, parts);
+    case "reduce": {
+      const axes = e.axes.map((axis, i) => ({ variable: axis.variable, extent: parts[i]! }));
+      return reduce(e.reducer, axes, parts[axes.length]!);
+    }
+    case "load":
+      return load(e.type, a, b, e.lanes);
+    case "offset":
+      return offset(a, b);
+    case "apply":
+      return apply(e.name, parts, e.type, e.lanes);
+    case "pack":
+      return pack(parts, e.lanes);
+  }
+}
+
+/** Returns `e` itself when no operand changed. */
+export function mapChildren(e: Expr, f: (child: Expr) => Expr): Expr {
+  const before = children(e);
+  let after: Expr[] | undefined;
+  for (let i = 0; i < before.length; i++) {
+    const child = f(before[i]!);
+    if (child === before[i]) continue;
+    after ??= before.slice();
+    after[i] = child;
+  }
+  return after ? withChildren(e, after) : e;
+}
+
+/** Replaces each outermost part for which `replacement` gives an expression. */
+export function replaceParts(e: Expr, replacement: (part: Expr) => Expr | undefined): Expr {
+  const visit = (part: Expr): Expr => replacement(part) ?? mapChildren(part, visit);
+  return visit(e);
+}
+
+export function substitute(e: Expr, values: ReadonlyMap<Variable, Expr>): Expr {
+  return replaceParts(e, (part) => (part.kind === "variable" ? (values.get(part) ?? part) : undefined));
+}
+
+/** Whether `test` holds for `e` or any part of it. */
+export function somePart(e: Expr, test: (part: Expr) => boolean): boolean {
+  if (test(e)) return true;
+  for (const child of children(e)) if (somePart(child, test)) return true;
+  return false;
+}
+
+/** Visits `e` and then its parts. */
+export function forEachPart(e: Expr, visit: (part: Expr) => void): void {
+  visit(e);
+  for (const child of children(e)) forEachPart(child, visit);
+}

@@ -1,0 +1,3 @@
+export * from "./build.js";
+export * from "./tensor.js";
+export * from "./traverse.js";

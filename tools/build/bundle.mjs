@@ -1,0 +1,33 @@
+// Bundles each named package (by default the current one) to as few files as it has entry points, because Node
+// spends longer opening many small modules than Residua spends compiling a small model.
+import { readFileSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { build } from "esbuild";
+
+const targetsOf = (entry) => (typeof entry === "string" ? [entry] : Object.values(entry ?? {}).flatMap(targetsOf));
+
+async function bundle(folder) {
+  const manifest = JSON.parse(readFileSync(resolve(folder, "package.json"), "utf8"));
+  const outputs = [manifest.exports, manifest.imports, manifest.bin]
+    .flatMap(targetsOf)
+    .filter((p) => p.endsWith(".js"));
+  rmSync(resolve(folder, "dist"), { recursive: true, force: true });
+  await build({
+    absWorkingDir: resolve(folder),
+    entryPoints: [...new Set(outputs)].map((path) => path.replace("dist/", "src/").replace(/js$/, "ts")),
+    outbase: "src",
+    outdir: "dist",
+    bundle: true,
+    splitting: true,
+    packages: "external",
+    external: ["#*"],
+    platform: "neutral",
+    format: "esm",
+    target: "es2023",
+    sourcemap: true,
+    tsconfigRaw: {},
+  });
+}
+
+const folders = process.argv.slice(2);
+await Promise.all((folders.length > 0 ? folders : ["."]).map(bundle));
