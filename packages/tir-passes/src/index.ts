@@ -1,1 +1,3 @@
-export {};
+export { type OptimiseOptions, optimiseKernel } from "./optimise.js";
+export { unrollLoops } from "./unroll.js";
+export { vectoriseLoops } from "./vectorise/index.js";

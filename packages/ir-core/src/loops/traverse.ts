@@ -1,4 +1,4 @@
-import type { Expr } from "../scalar/expr.js";
+import type { Expr, Variable } from "../scalar/expr.js";
 import type { Statement } from "./statement.js";
 
 type Body = readonly Statement[];
@@ -89,4 +89,11 @@ export function forEachStatement(body: Body, visit: (s: Statement) => void): voi
     for (const nested of bodiesOf(s).toReversed())
       for (let i = nested.length - 1; i >= 0; i--) pending.push(nested[i]!);
   }
+}
+
+/** The variables that `s` declares, for the statements after it or, in a loop, inside it. */
+export function declaredBy(s: Statement): readonly Variable[] {
+  if (s.kind === "let" || s.kind === "for") return [s.variable];
+  if (s.kind === "reserve" || s.kind === "clock") return [s.result];
+  return s.kind === "call" ? s.results : [];
 }

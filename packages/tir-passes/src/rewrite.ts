@@ -1,0 +1,34 @@
+import { bodiesOf, descend, type LoopFunction, mapStatement, type Statement, type Work } from "@residua/ir-core";
+
+export type Body = readonly Statement[];
+export type Loop = Extract<Statement, { kind: "for" }>;
+export type Store = Extract<Statement, { kind: "store" }>;
+export type Pass = (fn: LoopFunction) => LoopFunction;
+
+export const hasBodies = (s: Statement): boolean =>
+  s.kind === "for" || s.kind === "if" || s.kind === "block" || s.kind === "switch";
+
+export const same = <A>(value: A): A => value;
+
+/** `s` with `rewrite` applied to each list nested in it. */
+export function* mapBodies(s: Statement, rewrite: (body: Body) => Work<Body>): Work<Statement> {
+  const bodies: Body[] = [];
+  for (const body of bodiesOf(s)) bodies.push(body.length > 0 ? yield* descend(rewrite(body)) : body);
+  let next = 0;
+  return mapStatement(s, same, () => bodies[next++]!);
+}
+
+/** Whether `test` holds for a statement of `body`, at any depth. */
+export function someStatement(body: Body, test: (s: Statement) => boolean): boolean {
+  const pending = [body];
+  for (let list = pending.pop(); list; list = pending.pop())
+    for (const s of list) {
+      if (test(s)) return true;
+      if (hasBodies(s)) for (const nested of bodiesOf(s)) pending.push(nested);
+    }
+  return false;
+}
+
+export function append(out: Statement[], body: Body): void {
+  for (const s of body) out.push(s);
+}

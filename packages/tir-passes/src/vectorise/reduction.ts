@@ -1,0 +1,80 @@
+import {
+  binary,
+  declaredBy,
+  type Expr,
+  forEachPart,
+  forEachStatement,
+  isFloat,
+  type Label,
+  lane,
+  literal,
+  operandsOf,
+  type Statement,
+  type StatementBuilder,
+  shuffle,
+  somePart,
+  splat,
+  type Variable,
+} from "@residua/ir-core";
+
+export type ReductionOp = "add" | "mul" | "min" | "max";
+
+/** The operation by which `target = value` folds something into `target`, if that is all it does. */
+function reductionOp(target: Variable, value: Expr): ReductionOp | undefined {
+  const isFree = (e: Expr) => !somePart(e, (part) => part === target);
+  if (value.kind === "mulAdd") return value.c === target && isFree(value.a) && isFree(value.b) ? "add" : undefined;
+  if (value.kind !== "binary") return undefined;
+  const { op, a, b } = value;
+  if (op !== "add" && op !== "mul" && op !== "min" && op !== "max") return undefined;
+  return (a === target && isFree(b)) || (b === target && isFree(a)) ? op : undefined;
+}
+
+/** How a statement deals with the world around it. */
+export interface OuterUses {
+  /** Outer variables that it only folds values into, by one operation each. */
+  readonly reductions: ReadonlyMap<Variable, ReductionOp>;
+  /** Whether it assigns any other outer variable. */
+  readonly assignsOthers: boolean;
+  /** Whether control can leave it by a jump. */
+  readonly escapes: boolean;
+}
+
+export function outerUses(root: Statement): OuterUses {
+  const inside = new Set<Variable | Label>();
+  const reductions = new Map<Variable, ReductionOp>();
+  const assigned = new Set<Variable>();
+  let escapes = false;
+  forEachStatement([root], (s) => {
+    for (const v of declaredBy(s)) inside.add(v);
+    if (s.kind === "block") inside.add(s.label);
+    if (s.kind === "return" || ((s.kind === "break" || s.kind === "continue") && !inside.has(s.label))) escapes = true;
+    if (s.kind !== "assign" || inside.has(s.variable)) return;
+    const op = reductionOp(s.variable, s.value);
+    if (op && !assigned.has(s.variable)) reductions.set(s.variable, op);
+    else if (reductions.get(s.variable) !== op) reductions.delete(s.variable);
+    assigned.add(s.variable);
+  });
+  if (reductions.size > 0)
+    forEachStatement([root], (s) => {
+      const own = s.kind === "assign" ? s.variable : undefined;
+      for (const e of operandsOf(s))
+        forEachPart(e, (part) => part.kind === "variable" && part !== own && reductions.delete(part));
+    });
+  return { reductions, assignsOthers: assigned.size > reductions.size, escapes };
+}
+
+/** What each lane's share of a reduction into `target` starts from. */
+export function startOfShares(target: Variable, op: ReductionOp, lanes: number): Expr {
+  if (op === "min" || op === "max") return splat(target, lanes);
+  return splat(literal(target.type, op === "mul" ? 1 : isFloat(target.type) ? -0 : 0), lanes);
+}
+
+/** Folds the lanes of `shares` into `target`, halving the number that matter at each step. */
+export function emitCombination(out: StatementBuilder, target: Variable, op: ReductionOp, shares: Expr): void {
+  let folded = shares;
+  for (let half = shares.lanes / 2; half >= 1; half /= 2) {
+    const picks = Array.from({ length: shares.lanes }, (_, at) => at ^ half);
+    folded = out.let(`${target.name}_by${half}`, binary(op, folded, shuffle(folded, folded, picks)));
+  }
+  out.assign(target, binary(op, target, lane(folded, 0)));
+}
