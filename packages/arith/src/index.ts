@@ -1,1 +1,5 @@
-export {};
+export { Analyser, simplify } from "./analyser.js";
+export { type Bounds, type Congruence, Facts } from "./facts.js";
+export type { Integer } from "./integer.js";
+export { type Interval, intersection, isPoint, point, union } from "./interval.js";
+export { coefficientOf, fromLinearForm, type LinearForm, linearForm } from "./linear-form.js";

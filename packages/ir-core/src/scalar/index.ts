@@ -5,4 +5,5 @@ export * from "./evaluate.js";
 export * from "./expr.js";
 export * from "./half.js";
 export * from "./hash.js";
+export * from "./print.js";
 export * from "./traverse.js";
