@@ -1,3 +1,4 @@
 export * from "./build.js";
+export * from "./print.js";
 export * from "./tensor.js";
 export * from "./traverse.js";

@@ -1,0 +1,80 @@
+// Tensors made from attributes and sizes, and checks that only the run can make.
+import {
+  add,
+  at,
+  cast,
+  ceilDiv,
+  type DType,
+  type Expr,
+  elementCount,
+  int,
+  literal,
+  max,
+  mul,
+  refuse,
+  sub,
+  type Tensor,
+} from "@residua/ir-core";
+import { dtypeName, integer, list, natural, optional, orElse, symbolic, text } from "../attributes.js";
+import { operator } from "../define.js";
+import { constantIn, element, flatten, tabulate } from "../elements.js";
+import { agreeShapes, checkedShape, type Shape } from "../extents.js";
+import { booleans, ranked, tensor } from "../operands.js";
+import type { Operator } from "../operator.js";
+import { piecewise } from "./joining.js";
+
+const scalar = ranked(tensor, 0);
+const shape = list(symbolic);
+
+export const filled = (extents: Shape, value: Expr): Tensor => tabulate("full", extents, () => value);
+
+function sizeValues(values: Shape, extents: readonly number[], dtype: DType) {
+  if (values.length !== elementCount(extents))
+    refuse(`expected ${elementCount(extents)} values for the shape (${extents.join(", ")}), got ${values.length}`);
+  const pieces = values.map((value, i) => ({ end: int(i + 1), value: cast(dtype, value) }));
+  const dims = extents.map(int);
+  return tabulate("sizes", dims, (index) => piecewise(flatten(dims, index), pieces) ?? literal(dtype, 0));
+}
+
+const uniform = (name: string, value: number) => [
+  operator(name, {}, { shape, dtype: dtypeName }, (args, need) =>
+    filled(checkedShape(args.shape, need), constantIn(args.dtype, value)),
+  ),
+  operator(`${name}_like`, { x: tensor }, {}, ({ x }) => filled(x.shape, constantIn(x.dtype, value))),
+];
+
+export const CREATION: readonly Operator[] = [
+  ...uniform("zeros", 0),
+  ...uniform("ones", 1),
+  operator("full", { value: scalar }, { shape, dtype: optional(dtypeName) }, (args, need) =>
+    filled(checkedShape(args.shape, need), cast(args.dtype ?? args.value.dtype, at(args.value))),
+  ),
+  operator("full_like", { x: tensor, value: scalar }, {}, ({ x, value }) => filled(x.shape, cast(x.dtype, at(value)))),
+  operator("shape_of", { x: tensor }, { dtype: orElse(dtypeName, "int32") }, ({ x, dtype }) =>
+    sizeValues(x.shape, [x.shape.length], dtype),
+  ),
+  operator(
+    "size_values",
+    {},
+    { values: shape, shape: orElse(list(natural), []), dtype: orElse(dtypeName, "int32") },
+    (args) => sizeValues(args.values, args.shape, args.dtype),
+  ),
+  operator(
+    "arange",
+    {},
+    { start: orElse(symbolic, int(0)), stop: symbolic, step: orElse(integer, 1), dtype: orElse(dtypeName, "int32") },
+    ({ start, stop, step, dtype }) => {
+      if (step === 0) refuse("the step is 0");
+      const count = max(ceilDiv(step > 0 ? sub(stop, start) : sub(start, stop), Math.abs(step)), 0);
+      return tabulate("arange", [count], ([i]) => cast(dtype, add(start, mul(i!, step))));
+    },
+  ),
+  operator("with_shape", { x: tensor }, { shape }, (args, need) => {
+    agreeShapes(args.shape, args.x.shape, need, "x");
+    return tabulate("with_shape", args.shape, (index) => element(args.x, index));
+  }),
+  operator("assert", { x: tensor, condition: ranked(booleans, 0) }, { message: text }, (args, need) => {
+    need(at(args.condition), () => args.message);
+    return args.x;
+  }),
+];

@@ -1,0 +1,153 @@
+import {
+  add,
+  allOf,
+  and,
+  cast,
+  ceilDiv,
+  div,
+  type Expr,
+  floorDiv,
+  int,
+  le,
+  limitsOf,
+  literal,
+  lt,
+  max,
+  min,
+  mul,
+  productOf,
+  select,
+  sub,
+  type Tensor,
+} from "@residua/ir-core";
+import { flag, list, optional, orElse, positive, text } from "../attributes.js";
+import { operator } from "../define.js";
+import { element, flatten, fold, type Index, tabulate } from "../elements.js";
+import { isZero, type Need, simplified } from "../extents.js";
+import { numbers, rankFrom } from "../operands.js";
+import type { Operator } from "../operator.js";
+import { inLayout } from "./rearranging.js";
+import { isPeak, Reduction } from "./reduction.js";
+import {
+  paddedFor,
+  perAxis,
+  reachOf,
+  type Sweep,
+  sweepsOver,
+  tapPlaces,
+  WINDOW_ATTRIBUTES,
+  type WindowAttributes,
+  windowCount,
+} from "./windows.js";
+
+interface Pool extends WindowAttributes {
+  readonly x: Tensor;
+  readonly pool_size: readonly number[];
+  readonly ceil_mode: boolean;
+  /** Whether rounding up may add a window that holds nothing of the input. */
+  readonly keepsEmptyWindow?: boolean;
+}
+
+/** `after` includes the overhang of the last window, and `counted` is the part of it that was asked for. */
+type PoolSweep = Sweep & { readonly counted: Expr };
+
+function poolSweeps(pool: Pool, need: Need): PoolSweep[] {
+  const taps = perAxis(pool.pool_size, pool.x.shape.length - 2, "pool_size").map(int);
+  return sweepsOver(pool.x, taps, pool, need).map((sweep) => {
+    const { extent, before, after, stride } = sweep;
+    if (!pool.ceil_mode) return { ...sweep, counted: after };
+    const roundedUp = windowCount({ ...sweep, after: add(after, stride - 1) }, need);
+    const count = pool.keepsEmptyWindow ? roundedUp : min(roundedUp, ceilDiv(add(before, extent), stride));
+    const end = add(mul(sub(count, 1), stride), reachOf(sweep));
+    const overhang = simplified(max(sub(end, add(before, extent)), 0));
+    // The widest overhang gives the same windows at every size, and keeps the padding a constant.
+    const widest = pool.keepsEmptyWindow ? add(after, stride - 1) : min(add(after, stride - 1), sub(reachOf(sweep), 1));
+    return { ...sweep, counted: after, after: overhang.kind === "literal" ? overhang : widest };
+  });
+}
+
+function pooled(pool: Pool, fill: Expr, need: Need) {
+  const sweeps = poolSweeps(pool, need);
+  const source = paddedFor(pool.x, sweeps, fill);
+  return {
+    sweeps,
+    taps: sweeps.map(({ taps }) => taps),
+    shape: [...pool.x.shape.slice(0, 2), ...sweeps.map((sweep) => windowCount(sweep, need))],
+    read: ([item, channel, ...window]: Index, tap: Index) =>
+      element(source, [item!, channel!, ...tapPlaces(sweeps, window, tap)]),
+  };
+}
+
+const lowest = ({ dtype }: Tensor) => literal(dtype, limitsOf(dtype)[0]);
+
+function maxPool(pool: Pool, need: Need): Tensor {
+  const { taps, shape, read } = pooled(pool, lowest(pool.x), need);
+  return tabulate("max_pool", shape, (index) => fold("firstMax", taps, (tap) => read(index, tap)));
+}
+
+/** The row-major place, among the spatial axes, of the first maximum of each window. */
+function maxPoolIndices(pool: Pool, need: Need): Tensor {
+  const [{ sweeps, taps, shape, read }, peak] = [pooled(pool, lowest(pool.x), need), maxPool(pool, need)];
+  const extents = pool.x.shape.slice(2);
+  return tabulate("max_pool_indices", shape, (index) =>
+    fold("min", taps, (tap) => {
+      const places = tapPlaces(sweeps, index.slice(2), tap).map((place, axis) => sub(place, sweeps[axis]!.before));
+      const inside = allOf(places.flatMap((place, axis) => [le(0, place), lt(place, extents[axis]!)]));
+      const found = and(inside, isPeak(read(index, tap), element(peak, index)));
+      return select(found, cast("int32", flatten(extents, places)), 2 ** 31 - 1);
+    }),
+  );
+}
+
+/** How many taps of the window at `window` count towards its average. */
+function countedTaps(sweep: PoolSweep, window: Expr, countsPadding: boolean): Expr {
+  const { extent, before, after, counted, stride, dilation, taps } = sweep;
+  const [skipped, kept] = countsPadding ? [int(0), counted] : [before, int(0)];
+  const start = mul(window, stride);
+  const first = isZero(skipped) ? int(0) : max(ceilDiv(sub(skipped, start), dilation), 0);
+  const last = floorDiv(sub(add(add(before, extent), kept), add(start, 1)), dilation);
+  return sub(isZero(simplified(max(sub(after, kept), 0))) ? taps : min(add(last, 1), taps), first);
+}
+
+function averagePool(pool: Pool & { readonly count_include_pad: boolean }, need: Need): Tensor {
+  const { dtype } = pool.x;
+  const { sweeps, taps, shape, read } = pooled(pool, literal(dtype, 0), need);
+  const total = tabulate("window_sum", shape, (index) => fold("sum", taps, (tap) => read(index, tap)));
+  return tabulate("avg_pool", shape, (index) => {
+    const counts = sweeps.map((sweep, axis) => max(countedTaps(sweep, index[axis + 2]!, pool.count_include_pad), 1));
+    return div(element(total, index), cast(dtype, productOf(counts)));
+  });
+}
+
+const OPERAND = { x: rankFrom(numbers, 3) };
+const POOL = { ...WINDOW_ATTRIBUTES, pool_size: list(positive), ceil_mode: orElse(flag, false) };
+const AVERAGE = { ...POOL, count_include_pad: orElse(flag, false) };
+const LAYOUTS = { layout: orElse(text, "NCHW"), out_layout: optional(text) };
+
+function inPlane(
+  args: { x: Tensor; layout: string; out_layout: string | undefined },
+  need: Need,
+  pool: (x: Tensor) => Tensor,
+): Tensor {
+  return inLayout(pool(inLayout(args.x, args.layout, "NCHW", need)), "NCHW", args.out_layout ?? args.layout, need);
+}
+
+const overPlane = (x: Tensor) => new Reduction(x.shape, [2, 3], true);
+
+export const POOLING: readonly Operator[] = [
+  operator("nn.max_pool", OPERAND, POOL, maxPool),
+  operator("nn.max_pool_indices", OPERAND, POOL, maxPoolIndices),
+  operator("nn.avg_pool", OPERAND, AVERAGE, averagePool),
+  operator("nn.max_pool2d", OPERAND, { ...POOL, ...LAYOUTS }, (args, need) =>
+    inPlane(args, need, (x) => maxPool({ ...args, x, keepsEmptyWindow: true }, need)),
+  ),
+  operator("nn.avg_pool2d", OPERAND, { ...AVERAGE, ...LAYOUTS }, (args, need) =>
+    inPlane(args, need, (x) => averagePool({ ...args, x, keepsEmptyWindow: true }, need)),
+  ),
+  operator("nn.global_max_pool2d", OPERAND, LAYOUTS, (args, need) =>
+    inPlane(args, need, (x) => overPlane(x).apply("firstMax", (index) => element(x, index))),
+  ),
+  operator("nn.global_avg_pool2d", OPERAND, LAYOUTS, (args, need) =>
+    inPlane(args, need, (x) => overPlane(x).average((index) => element(x, index))),
+  ),
+];
