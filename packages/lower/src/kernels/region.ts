@@ -1,6 +1,15 @@
 // The meeting point of the two halves of lowering. The host half turns control flow, data and ownership into loop
 // IR, and hands each straight run of operators to the kernel half as a region.
-import type { Expr, LoopFunction, Placeholder, Statement, Target, Tensor, Variable } from "@residua/ir-core";
+import type {
+  Expr,
+  LoopFunction,
+  LoopProgram,
+  Placeholder,
+  Statement,
+  Target,
+  Tensor,
+  Variable,
+} from "@residua/ir-core";
 
 /** A graph of tensor expressions. Its tensors enter and leave dense and row-major. */
 export interface Region {
@@ -49,7 +58,10 @@ export interface RegionPlan {
 }
 
 /** Writes the constants segment. */
-export type ConstantWriter = (segment: Uint8Array) => Promise<void>;
+export type ConstantWriter = (segment: Uint8Array) => void;
+
+/** Runs the one export of a program on wasm, and gives its workspace. The maths in the program is not yet expanded. */
+export type RunOnWasm = (program: LoopProgram, writeConstants: ConstantWriter) => Uint8Array;
 
 export interface KernelOptions {
   readonly target: Target;
@@ -69,4 +81,6 @@ export interface KernelLibrary {
   /** The functions that the steps call, optimised, and free of sizes. */
   functions(): readonly LoopFunction[];
   constantBytes(): number;
+  /** Large computations on constants go through `run`. */
+  constants(run: RunOnWasm): ConstantWriter;
 }

@@ -1,0 +1,106 @@
+import { type Expr, int, type LoopFunction, type Statement, type Variable, variable } from "@residua/ir-core";
+import { optimiseKernel } from "@residua/tir-passes";
+import { packConstants } from "./constants/pack.js";
+import type { ConstantPool } from "./constants/pool.js";
+import { emitLoops } from "./emit/loops.js";
+import { closeNest } from "./emit/signature.js";
+import { KernelBuilder } from "./emit/tasks.js";
+import type { Nest } from "./nest/nest.js";
+import type { PlacedNest } from "./nest/place.js";
+import type { KernelOptions } from "./region.js";
+import { mergeOutputAxes, mergeReductionAxes, sortedByStride } from "./schedule/merge-axes.js";
+import { dominantRead } from "./schedule/orient.js";
+import { chooseSchedule } from "./schedule/schedule.js";
+import { allocate, type Owned } from "./storage.js";
+import { emitWinograd, scratchBytesPerThread } from "./winograd/emit.js";
+import { transformFilters } from "./winograd/filters.js";
+import { planWinograd } from "./winograd/plan.js";
+
+export interface KernelCall {
+  readonly statement: Extract<Statement, { kind: "call" }>;
+  readonly template: string;
+  readonly scratch?: Owned | undefined;
+}
+
+export interface Circumstances {
+  /** Whether the result may lie over one of the reads. */
+  readonly inPlace: boolean;
+  readonly filtersStream: boolean;
+}
+
+function withReductionInOrder(nest: Nest, vectorAxis: Variable | undefined): Nest {
+  const source = nest.reduction && dominantRead({ ...nest, reads: nest.reads.filter((read) => read.inTerm) });
+  if (!nest.reduction) return nest;
+  const axes = sortedByStride(nest.reduction.axes, source ?? nest.output, vectorAxis);
+  return { ...nest, reduction: { ...nest.reduction, axes } };
+}
+
+/** Turns nests into functions, and compiles equal ones once. */
+export class KernelCompiler {
+  private readonly names = new Map<string, string>();
+  private readonly unoptimised: LoopFunction[] = [];
+
+  constructor(
+    private readonly options: KernelOptions,
+    private readonly pool: ConstantPool,
+  ) {}
+
+  /** A call of the function that `emit` writes, unless there is one for `key` already. */
+  call(
+    key: string,
+    hint: string,
+    params: readonly Variable[],
+    args: readonly Expr[],
+    emit: (kernel: KernelBuilder) => void,
+  ): KernelCall["statement"] {
+    let name = this.names.get(key);
+    if (!name) {
+      name = `${hint.replace("-", "_")}${this.names.size}`;
+      this.names.set(key, name);
+      const kernel = new KernelBuilder(name, this.options.target);
+      emit(kernel);
+      this.unoptimised.push(...kernel.functions, { name, params, results: [], body: kernel.code.statements });
+    }
+    return { kind: "call", name, args, results: [] };
+  }
+
+  compile({ nest: placed, orientation }: PlacedNest, { inPlace, filtersStream }: Circumstances): KernelCall {
+    const { target, expandWeights } = this.options;
+    const { vectorAxis, template } = orientation;
+    const sorted = withReductionInOrder(placed, vectorAxis);
+    const winograd =
+      expandWeights &&
+      !inPlace &&
+      template === "contraction" &&
+      planWinograd(sorted, vectorAxis!, filtersStream, target);
+    if (winograd) {
+      const schedule = chooseSchedule(sorted, { template: "elementwise" }, false, target);
+      const nest = packConstants(transformFilters(sorted, winograd, this.pool), { ...schedule, vectorAxis }, this.pool);
+      const closed = closeNest(nest, winograd);
+      const scratch = allocate("uint8", [int(scratchBytesPerThread(nest, winograd) * target.threads)]);
+      const param = variable("scratch", "address");
+      const statement = this.call(
+        closed.key,
+        "winograd",
+        [...closed.params, param],
+        [...closed.args, scratch.address],
+        (kernel) => emitWinograd(kernel, closed.nest, winograd, param),
+      );
+      return { statement, template: `winograd F(${winograd.size},3)`, scratch };
+    }
+    const merged = mergeOutputAxes(sorted, vectorAxis);
+    const tentative = chooseSchedule(merged, orientation, inPlace, target);
+    const packed = mergeReductionAxes(packConstants(merged, tentative, this.pool), tentative.unrolledAxis);
+    // Where the vectors lie along the reduction, joining its axes may have made room for wider ones.
+    const schedule = template === "row" ? chooseSchedule(packed, orientation, inPlace, target) : tentative;
+    const closed = closeNest(packed, schedule);
+    const statement = this.call(closed.key, template, closed.params, closed.args, (kernel) =>
+      emitLoops(kernel, closed.nest, schedule),
+    );
+    return { statement, template };
+  }
+
+  functions(): LoopFunction[] {
+    return this.unoptimised.map((fn) => optimiseKernel(fn, this.options));
+  }
+}

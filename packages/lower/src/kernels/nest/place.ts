@@ -1,0 +1,92 @@
+import {
+  type Axis,
+  constantOf,
+  type DType,
+  int,
+  load,
+  somePart,
+  type Target,
+  type Tensor,
+  type Variable,
+  variable,
+} from "@residua/ir-core";
+import { denseStrides, estimate } from "../extent.js";
+import type { Body } from "../graph/stage.js";
+import { type Orientation, orient } from "../schedule/orient.js";
+import { allocate, type Storage } from "../storage.js";
+import { flatten, writeTo } from "./flatten.js";
+import { type Access, allAxes, isUnitStride, type Nest, strideOf } from "./nest.js";
+import { splitAxes } from "./split-axes.js";
+
+/** A nest that knows where it reads and writes, and which way its vectors lie. */
+export interface PlacedNest {
+  readonly nest: Nest;
+  readonly orientation: Orientation;
+  readonly members: readonly Tensor[];
+}
+
+/** A dense temporary over `axes`, with `innermost` last. */
+function temporary(like: Access, axes: readonly Axis[], innermost: Variable): Access {
+  const extents = axes.map((axis) => axis.extent);
+  const strides = denseStrides(
+    extents,
+    axes.findIndex((axis) => axis.variable === innermost),
+  );
+  return {
+    ...like,
+    buffer: allocate(like.dtype, extents),
+    offset: int(0),
+    strides: new Map(axes.map((axis, i) => [axis.variable, strides[i]!])),
+    regular: true,
+  };
+}
+
+function copying(from: Access, to: Access, axes: readonly Axis[], members: readonly Tensor[]): PlacedNest {
+  const read = { ...from, handle: variable("from", "address"), inTerm: false };
+  const vectorAxis = axes.find((axis) => isUnitStride(to, axis.variable))?.variable;
+  const value = load(from.dtype, read.handle, int(0));
+  const nest = { axes, value, reads: [read], output: { ...to, inTerm: false }, outputRest: int(0) };
+  return { nest, orientation: { template: "elementwise", vectorAxis }, members };
+}
+
+const unitAxisOf = (nest: Nest): Variable | undefined =>
+  nest.axes.find((axis) => isUnitStride(nest.output, axis.variable))?.variable;
+
+/** The nests that run one body of a stage: its own, and the transpositions that it needs before and after. */
+export function placeBody(original: Body, tensor: Tensor, storage: Storage, target: Target): PlacedNest[] {
+  const body = splitAxes(original);
+  const { members } = body;
+  const dtype: DType = tensor.dtype;
+  const computation = flatten(body, (source) => storage.locate(source));
+  const settled = storage.settled(tensor);
+  const fixed = settled && unitAxisOf(writeTo(computation, settled, dtype));
+  const orientation = orient(
+    computation,
+    body.reduction?.term.kind === "binary" ? (body.reduction.term.type as DType) : dtype,
+    fixed,
+    target,
+  );
+  const { innermost, transposed, vectorAxis } = orientation;
+  const dim = body.position.findIndex((index) => somePart(index, (part) => part === innermost));
+  let nest = writeTo(computation, settled ?? storage.settle(tensor, dim < 0 ? tensor.shape.length - 1 : dim), dtype);
+
+  const before: PlacedNest[] = [];
+  if (transposed) {
+    const distance = (axis: Axis) => estimate(strideOf(transposed, axis.variable));
+    const own = allAxes(nest).filter((axis) => transposed.strides.has(axis.variable));
+    const axes = own.sort((a, b) => distance(b) - distance(a));
+    const copy = temporary(transposed, axes, vectorAxis!);
+    before.push(copying(transposed, copy, axes, members));
+    nest = { ...nest, reads: nest.reads.map((read) => (read === transposed ? copy : read)) };
+  }
+  const along = nest.axes.find((axis) => axis.variable === vectorAxis);
+  const isScattered = along && !isUnitStride(nest.output, along.variable) && (constantOf(along.extent) ?? 4) >= 4;
+  if (!isScattered) return [...before, { nest, orientation, members }];
+  if (!nest.reduction) return [...before, { nest, orientation: { ...orientation, vectorAxis: undefined }, members }];
+  const result = temporary(nest.output, nest.axes, along.variable);
+  return [
+    ...before,
+    { nest: { ...nest, output: result }, orientation, members },
+    copying(result, nest.output, nest.axes, members),
+  ];
+}

@@ -1,0 +1,242 @@
+import {
+  type Argsort,
+  add,
+  byteWidth,
+  constantOf,
+  type Expr,
+  exprEquals,
+  expressionsOf,
+  int,
+  load,
+  ne,
+  type Placeholder,
+  printExpr,
+  type Statement,
+  StatementBuilder,
+  type Tensor,
+  TRUE,
+} from "@residua/ir-core";
+import type { KernelCompiler } from "./compiler.js";
+import type { ConstantPool } from "./constants/pool.js";
+import { partsOf } from "./dag.js";
+import { addressOf } from "./emit/tile.js";
+import { ValueEmitter } from "./emit/value.js";
+import { estimateCount, sameExtent, times } from "./extent.js";
+import { canonicalGraph, type Graph } from "./graph/canonical.js";
+import { fuse } from "./graph/fuse.js";
+import type { Body, Stage } from "./graph/stage.js";
+import { flatten } from "./nest/flatten.js";
+import { type Access, allAxes, type Buffer, factorsOf, strideOf, type View } from "./nest/nest.js";
+import { type PlacedNest, placeBody } from "./nest/place.js";
+import type { Allocation, KernelOptions, KernelSummary, Region, RegionPlan, Step } from "./region.js";
+import { sortLines } from "./sort.js";
+import { copiedBy, type Owned, Storage, tensorsReadBy } from "./storage.js";
+
+export interface Resources {
+  readonly options: KernelOptions;
+  readonly compiler: KernelCompiler;
+  readonly pool: ConstantPool;
+  /** Whether tensors that depend on constants alone are computed before the run. */
+  readonly folds: boolean;
+}
+
+/** Folding may make a tensor this many times as large as the constants that it comes from, or this large anyway. */
+const FOLDING = { growth: 4, elements: 1 << 16 };
+/** Weights past this size, with their transforms, do not stay in the last cache. */
+const CACHED_WEIGHT_BYTES = 16 << 20;
+
+function foldedTensors({ tensors, sources }: Graph): Set<Tensor> {
+  /** For each tensor that is known before the run, the number of elements that it derives from. */
+  const known = new Map<Tensor, number>();
+  const folded = new Set<Tensor>();
+  for (const tensor of tensors) {
+    const from = sources.get(tensor)!;
+    if (tensor.kind === "constant") known.set(tensor, estimateCount(tensor.shape));
+    if (tensor.kind === "placeholder" || tensor.kind === "constant" || !from.every((source) => known.has(source)))
+      continue;
+    if ([...partsOf(expressionsOf(tensor)).keys()].some((part) => part.kind === "size")) continue;
+    const basis = from.reduce((sum, source) => sum + known.get(source)!, 0);
+    const count = estimateCount(tensor.shape);
+    if (count > Math.max(FOLDING.elements, FOLDING.growth * basis)) continue;
+    known.set(tensor, Math.min(count, basis));
+    folded.add(tensor);
+  }
+  return folded;
+}
+
+class Planner {
+  readonly steps: Step[] = [];
+  private readonly storage: Storage;
+  private readonly filtersStream: boolean;
+  private readonly reused = new Set<Placeholder>();
+
+  constructor(
+    private readonly region: Region,
+    private readonly graph: Graph,
+    stages: readonly Stage[],
+    private readonly resources: Resources,
+  ) {
+    this.storage = new Storage(region, graph, stages);
+    const weights = graph.tensors.filter((tensor) => tensor.kind === "constant");
+    this.filtersStream = weights.reduce((sum, { value }) => sum + value.bytes.length, 0) > CACHED_WEIGHT_BYTES;
+  }
+
+  private step(statements: readonly Statement[], buffers: readonly Buffer[], kernel?: KernelSummary): void {
+    const allocations = new Set(buffers.flatMap((buffer) => (buffer.kind === "allocation" ? [buffer.allocation] : [])));
+    const inputs = new Set(buffers.flatMap((buffer) => (buffer.kind === "input" ? [buffer.input] : [])));
+    this.steps.push({ statements, allocations: [...allocations], inputs: [...inputs], kernel });
+  }
+
+  private originsOf(members: readonly Tensor[]): string[] {
+    const names = members.toReversed().map((member) => this.region.origins.get(this.graph.originals.get(member)!));
+    return [...new Set(names.filter((name) => name !== undefined))];
+  }
+
+  private addressOf(buffer: Buffer): Expr {
+    return buffer.kind === "constant" ? this.resources.pool.dense(buffer.tensor) : buffer.address;
+  }
+
+  /** A value of rank 0 with no loop is a few statements of the host's own. */
+  private scalar(tensor: Tensor, body: Body): void {
+    const { value, reads } = flatten(body, (source) => this.storage.locate(source));
+    const code = new StatementBuilder();
+    const accesses = new Map<Expr, Access>(reads.map((read) => [read.handle, read]));
+    const result = new ValueEmitter(code, partsOf([value])).emit(value, {
+      values: new Map(),
+      locate: (e, rest) => {
+        const access = accesses.get(e.buffer)!;
+        return load(e.type, this.addressOf(access.buffer), add(access.offset, rest));
+      },
+    });
+    this.storage.setScalar(tensor, code.let("s", result));
+    this.step(
+      code.statements,
+      reads.map((read) => read.buffer),
+    );
+  }
+
+  /** Offers the memory of a dying input to the output that `placed` writes, where each element is read before it is written. */
+  private offerReuse(tensor: Tensor, body: Body, { nest, orientation }: PlacedNest): boolean {
+    const { output, axes } = nest;
+    if (output.buffer.kind !== "allocation" || !this.graph.outputs.includes(tensor)) return false;
+    const along = axes.find((axis) => axis.variable === orientation.vectorAxis);
+    const lanes = this.resources.options.target.vectorBytes / byteWidth(tensor.dtype);
+    if (nest.reduction && along && (constantOf(along.extent) ?? 1) % lanes !== 0) return false;
+    const mirrors = (read: Access) =>
+      read.regular &&
+      !read.inTerm &&
+      !read.guarded &&
+      constantOf(read.offset) === 0 &&
+      axes.every(({ variable }) => exprEquals(strideOf(read, variable), strideOf(output, variable)));
+    const source = tensorsReadBy(body).find((candidate) => {
+      const input = this.graph.originals.get(candidate);
+      return (
+        input?.kind === "placeholder" &&
+        input.shape.length > 0 &&
+        this.region.dying.has(input) &&
+        !this.reused.has(input) &&
+        input.dtype === tensor.dtype &&
+        this.storage.readers.get(candidate)!.at(-1) === body &&
+        sameExtent(times(...input.shape), times(...tensor.shape)) &&
+        nest.reads.every((read) => read.buffer.kind !== "input" || read.buffer.input !== input || mirrors(read))
+      );
+    });
+    if (!source) return false;
+    const input = this.graph.originals.get(source) as Placeholder;
+    this.reused.add(input);
+    Object.assign(output.buffer.allocation, { mayReuse: input });
+    return true;
+  }
+
+  private run(placed: PlacedNest, inPlace: boolean, skipsSelfCopy: boolean): void {
+    const { nest, members } = placed;
+    const { statement, template, scratch } = this.resources.compiler.compile(placed, {
+      inPlace,
+      filtersStream: this.filtersStream,
+    });
+    const code = new StatementBuilder();
+    code.if(skipsSelfCopy ? ne(addressOf(nest.output), addressOf(nest.reads[0]!)) : TRUE, () => code.emit(statement));
+    const operations = times(...allAxes(nest).map((axis) => axis.extent), factorsOf(nest) ? 2 : 1);
+    const buffers = [...nest.reads, nest.output].map((access) => access.buffer);
+    this.step(code.statements, scratch ? [...buffers, scratch] : buffers, {
+      name: statement.name,
+      template,
+      origins: this.originsOf(members),
+      operations,
+    });
+  }
+
+  private sort(tensor: Argsort): void {
+    const [keys, order] = [this.storage.locate(tensor.source) as View, this.storage.settle(tensor, tensor.axis)];
+    const located = (view: View) => ({ ...view, address: this.addressOf(view.buffer) });
+    const { code, scratch } = sortLines(tensor, located(keys), located(order), this.resources.compiler);
+    const kernel = {
+      name: "sort",
+      template: "sort",
+      origins: this.originsOf([tensor]),
+      operations: times(...tensor.shape),
+    };
+    this.step(code.statements, [keys.buffer, order.buffer, scratch], kernel);
+  }
+
+  add({ tensor, bodies }: Stage): void {
+    const { storage } = this;
+    const [first] = bodies;
+    if (tensor.kind === "argsort") {
+      this.sort(tensor);
+      return;
+    }
+    if (tensor.shape.length === 0 && bodies.length === 1 && !first!.reduction) {
+      this.scalar(tensor, first!);
+      return;
+    }
+    // The first body decides the layout, so those that only fill come last.
+    const weight = (body: Body) => (body.reduction ? 2 : tensorsReadBy(body).length > 0 ? 1 : 0);
+    const inOrder =
+      tensor.kind === "compute" && bodies.length > 1 ? bodies.toSorted((a, b) => weight(b) - weight(a)) : bodies;
+    const isFresh = tensor.kind !== "scan" && !storage.isPlaced(tensor);
+    for (const body of inOrder) {
+      if (storage.isInPlace(body) || allAxes({ axes: body.axes }).some((axis) => constantOf(axis.extent) === 0))
+        continue;
+      const nests = placeBody(body, tensor, storage, this.resources.options.target);
+      const coversAll = isFresh && body === first && (bodies.length === 1 || tensor.kind === "scatter");
+      const inPlace = coversAll && nests.length === 1 && this.offerReuse(tensor, body, nests[0]!);
+      for (const placed of nests) this.run(placed, inPlace, inPlace && copiedBy(body) !== undefined);
+    }
+    const { buffer } = storage.settle(tensor, tensor.shape.length - 1);
+    if (tensor.shape.length > 0 && estimateCount(tensor.shape) > 0) return;
+    const code = new StatementBuilder();
+    if (tensor.shape.length === 0)
+      storage.setScalar(tensor, code.let("s", load(tensor.dtype, this.addressOf(buffer), int(0))));
+    this.step(code.statements, [buffer]);
+  }
+
+  output(tensor: Tensor): Expr | Allocation {
+    const place = this.storage.locate(tensor);
+    return "strides" in place ? (place.buffer as Owned).allocation : place;
+  }
+}
+
+function describe(steps: readonly Step[]): string {
+  const lines = steps.flatMap(({ kernel }) =>
+    kernel
+      ? [
+          `${kernel.name}: ${kernel.template} of ${kernel.origins.join(", ") || "a copy"}; ${printExpr(kernel.operations)} operations`,
+        ]
+      : [],
+  );
+  return lines.join("\n");
+}
+
+export function planRegion(region: Region, resources: Resources): RegionPlan {
+  const { timed, cse, fusion } = resources.options;
+  const graph = timed("share tensors", () => canonicalGraph(region, cse));
+  const folded = resources.folds ? foldedTensors(graph) : new Set<Tensor>();
+  const stages = timed("fuse", () => fuse(graph, { fusion, folded: (tensor) => folded.has(tensor) }));
+  return timed("schedule", () => {
+    const planner = new Planner(region, graph, stages, resources);
+    for (const stage of stages) planner.add(stage);
+    const { steps } = planner;
+    return { steps, outputs: graph.outputs.map((tensor) => planner.output(tensor)), describe: () => describe(steps) };
+  });
+}

@@ -1,0 +1,157 @@
+import { type Axis, byteWidth, constantOf, type Expr, int, type Target, type Variable } from "@residua/ir-core";
+import { isCostly, partsOf } from "../dag.js";
+import { estimate } from "../extent.js";
+import {
+  type Access,
+  allAxes,
+  expressionsOfNest,
+  factorsOf,
+  footprint,
+  isUnitStride,
+  type Nest,
+  stepsOf,
+  strideOf,
+} from "../nest/nest.js";
+import { dominantRead, type Orientation, type Template } from "./orient.js";
+import { lanesFor, productTile } from "./register-tile.js";
+
+/** How a nest runs. A tile is `rows` steps of one axis by `vectors` vectors of another. */
+export interface Schedule {
+  readonly template: Template;
+  readonly vectorAxis: Variable | undefined;
+  readonly lanes: number;
+  readonly vectors: number;
+  readonly rowAxis: Variable | undefined;
+  readonly rows: number;
+  /** An axis of the reduction whose steps are written out, so that neighbouring rows share their loads. */
+  readonly unrolledAxis: Variable | undefined;
+  /** Whether each element must be written exactly once. If not, a last tile may step back over its neighbour. */
+  readonly exact: boolean;
+  /** Set where one block of vectors should pass over many rows before the next starts: how many, to stay in cache. */
+  readonly rowsPerPanel: number | undefined;
+  /** Whether threads should share out the blocks of vectors rather than the rows. */
+  readonly splitsBlocks: boolean;
+  /** Estimated cycles for each point of the nest and its reduction. */
+  readonly cyclesPerStep: number;
+}
+
+const extentOf = (axes: readonly Axis[], variable: Variable | undefined): Expr =>
+  axes.find((axis) => axis.variable === variable)?.extent ?? int(1);
+
+/** Rows whose stride is a multiple of the page size fall in one set of the first-level cache. */
+function mostRowsOf(access: Access, axis: Axis): number {
+  const stride = constantOf(strideOf(access, axis.variable));
+  return stride === undefined || (stride * byteWidth(access.dtype)) % 2048 === 0 ? 8 : 14;
+}
+
+function productSchedule(nest: Nest, base: Schedule, vectorCount: number, target: Target): Schedule {
+  const factors = factorsOf(nest)!;
+  const [wide, narrow] = factors[0].strides.has(base.vectorAxis!) ? factors : [factors[1], factors[0]];
+  const depth = stepsOf(nest.reduction!.axes);
+  let tile = productTile(int(1), vectorCount, depth, 1, target);
+  let rowAxis: Axis | undefined;
+  for (const axis of nest.axes.filter(({ variable }) => !wide.strides.has(variable))) {
+    const candidate = productTile(axis.extent, vectorCount, depth, mostRowsOf(narrow, axis), target);
+    const cycles = candidate.cycles / estimate(axis.extent);
+    // An inner axis wins a near tie, since its rows are closer together.
+    if (cycles <= tile.cycles * 1.1) [tile, rowAxis] = [{ ...candidate, cycles }, axis];
+  }
+  const width = byteWidth(wide.dtype);
+  const wideBytes = depth * vectorCount * base.lanes * width;
+  const streamed = wideBytes > target.l2Bytes / 4;
+  const rowBytes =
+    Math.min(depth, 1.5 * estimate(strideOf(narrow, rowAxis?.variable ?? base.vectorAxis!)) || depth) * width;
+  return {
+    ...base,
+    rows: tile.rows,
+    vectors: tile.vectors,
+    rowAxis: rowAxis?.variable,
+    rowsPerPanel: streamed ? Math.ceil(target.l2Bytes / 2 / Math.max(rowBytes, 256)) : undefined,
+    splitsBlocks:
+      streamed &&
+      footprint(wide, allAxes(nest)) * width >
+        stepsOf(nest.axes.filter(({ variable }) => narrow.strides.has(variable))) * rowBytes,
+    cyclesPerStep: tile.cycles / (vectorCount * base.lanes),
+  };
+}
+
+function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, target: Target): Schedule {
+  const window = nest.reduction!.axes.at(-1)!;
+  const taps = constantOf(window.extent) ?? Number.POSITIVE_INFINITY;
+  const rowAxis = nest.axes.at(-2);
+  const source = dominantRead(nest);
+  const mostAccumulators = target.registers >= 32 ? 8 : 4;
+  if (!rowAxis || !source || taps > 11) return { ...base, vectors: Math.min(vectorCount, mostAccumulators) };
+  const tapStride = estimate(strideOf(source, window.variable));
+  const advance = Math.min(taps, Math.abs(estimate(strideOf(source, rowAxis.variable)) / tapStride) || taps);
+  const live = (rows: number) =>
+    rows + (rows - 1) * advance + taps * nest.reads.filter((read) => read.inTerm).length + 1;
+  const extent = constantOf(rowAxis.extent) ?? 840;
+  let rows = 1;
+  let fewest = Number.POSITIVE_INFINITY;
+  for (
+    let count = 1;
+    count <= Math.min(extent, 8) && (count <= 2 || !target.jit || live(count) <= target.registers);
+    count++
+  ) {
+    const loads = live(count) - count;
+    const cycles =
+      Math.ceil(extent / count) * Math.max(count * taps, loads, 6 * taps * Number(target.fma)) +
+      (extent / count) * (loads / 4 + 2);
+    if (cycles < fewest) [rows, fewest] = [count, cycles];
+  }
+  return { ...base, rowAxis: rowAxis.variable, rows, unrolledAxis: window.variable };
+}
+
+/** `exact` asks that no element be written twice. */
+export function chooseSchedule(
+  nest: Nest,
+  { template, vectorAxis }: Orientation,
+  exact: boolean,
+  target: Target,
+): Schedule {
+  const extent = extentOf(allAxes(nest), vectorAxis);
+  const parts = [...partsOf(expressionsOfNest(nest)).keys()];
+  const type = nest.reduction?.term.type ?? nest.output.dtype;
+  const lanes = vectorAxis ? lanesFor(type, extent, target) : 1;
+  const vectorCount = Math.max(1, Math.ceil(estimate(extent) / lanes));
+  const costly = parts.filter(isCostly).length;
+  const base: Schedule = {
+    template,
+    vectorAxis,
+    lanes,
+    vectors: 1,
+    rowAxis: undefined,
+    rows: 1,
+    unrolledAxis: undefined,
+    exact: exact || template === "ordered",
+    rowsPerPanel: undefined,
+    splitsBlocks: false,
+    cyclesPerStep: (1 + parts.length / 6 + 8 * costly) / lanes + (0.06 * (nest.reads.length + 1) * byteWidth(type)) / 4,
+  };
+  const reducesLanes = nest.reduction?.axes.some((axis) => axis.variable === vectorAxis);
+  if (reducesLanes) {
+    const rowAxis = nest.axes.at(-1);
+    const rows = Math.min(costly ? 1 : 4, estimate(rowAxis?.extent ?? int(1)));
+    const vectors = costly ? 1 : Math.min(rows > 2 ? (target.jit ? 1 : 2) : 4, Math.max(1, vectorCount >> 1));
+    return { ...base, rowAxis: rowAxis?.variable, rows, vectors };
+  }
+  if (vectorAxis && (template === "contraction" || template === "matrix-vector")) {
+    return productSchedule(nest, base, vectorCount, target);
+  }
+  if (vectorAxis && template === "window" && lanes > 1 && !costly)
+    return windowSchedule(nest, base, vectorCount, target);
+  if (template === "ordered") return base;
+
+  const source = dominantRead(nest);
+  const across = source && nest.axes.find(({ variable }) => variable !== vectorAxis && isUnitStride(source, variable));
+  const line = 64 / byteWidth(type);
+  if (across && vectorAxis && source.strides.has(vectorAxis) && vectorCount * lanes > 8 * line) {
+    // A transposition: finish with the cache lines that one block of columns reads before moving on.
+    const vectors = Math.min(vectorCount, 4, Math.max(1, line / lanes));
+    return { ...base, rowAxis: across.variable, vectors, rowsPerPanel: 256, cyclesPerStep: 1 };
+  }
+  const isLight = parts.length <= 16 && !costly && lanes > 1 && extent.kind === "literal";
+  const vectors = target.jit && isLight ? ([4, 2].find((count) => vectorCount % count === 0) ?? 1) : 1;
+  return { ...base, vectors, rowAxis: nest.axes.at(vectorAxis ? -2 : -1)?.variable };
+}

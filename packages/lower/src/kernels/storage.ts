@@ -1,0 +1,160 @@
+// Decides where each stage lives. A tensor that padding or concatenation would only copy is placed inside the larger
+// tensor from the start, and the copy disappears.
+import {
+  add,
+  byteWidth,
+  constantOf,
+  type DType,
+  type Expr,
+  int,
+  mul,
+  substitute,
+  type Tensor,
+  variable,
+} from "@residua/ir-core";
+import { partsOf } from "./dag.js";
+import { denseStrides, sameExtent, times } from "./extent.js";
+import type { Graph } from "./graph/canonical.js";
+import { type Body, expressionsOfBody, type Stage } from "./graph/stage.js";
+import type { Buffer, View } from "./nest/nest.js";
+import type { Allocation, Region } from "./region.js";
+
+interface Placement {
+  readonly parent: Tensor;
+  readonly corner: readonly Expr[];
+  readonly copy: Body;
+}
+
+export type Owned = Extract<Buffer, { kind: "allocation" }>;
+
+export function allocate(dtype: DType, extents: readonly Expr[]): Owned {
+  const allocation: Allocation = { address: variable("t", "address"), bytes: times(...extents, byteWidth(dtype)) };
+  return { kind: "allocation", address: allocation.address, allocation };
+}
+
+/** The tensor that `body` copies whole, with its dimensions in the same order. */
+export function copiedBy({ axes, position, value, reduction, ordering }: Body): Tensor | undefined {
+  if (value.kind !== "read" || reduction || ordering || value.indices.length !== position.length) return undefined;
+  const pending = [...axes];
+  const isWhole = value.indices.every((index, dim) => {
+    const extent = value.tensor.shape[dim]!;
+    if (constantOf(extent) === 1) return true;
+    const axis = pending.shift();
+    return index === axis?.variable && sameExtent(axis.extent, extent) && partsOf([position[dim]!]).has(index);
+  });
+  return isWhole && pending.length === 0 ? value.tensor : undefined;
+}
+
+export const tensorsReadBy = (body: Body): Tensor[] =>
+  [...partsOf(expressionsOfBody(body)).keys()].flatMap((part) => (part.kind === "read" ? [part.tensor] : []));
+
+export class Storage {
+  private readonly places = new Map<Tensor, View | Expr>();
+  private readonly placements = new Map<Tensor, Placement>();
+  private readonly outputs: ReadonlySet<Tensor>;
+  /** The bodies that read each tensor, in order. */
+  readonly readers = new Map<Tensor, Body[]>();
+
+  constructor(
+    private readonly region: Region,
+    private readonly graph: Graph,
+    stages: readonly Stage[],
+  ) {
+    this.outputs = new Set(graph.outputs);
+    for (const { tensor, bodies } of stages) {
+      for (const body of bodies) {
+        for (const source of new Set(tensorsReadBy(body))) if (source !== tensor) this.noteReader(source, body);
+      }
+      if (tensor.kind === "argsort")
+        this.noteReader(tensor.source, { axes: [], position: [], value: int(0), members: [] });
+    }
+    const staged = new Set(stages.map((stage) => stage.tensor));
+    for (const { tensor: parent, bodies } of stages) {
+      for (const copy of parent.kind === "scan" ? [] : bodies) {
+        const source = copiedBy(copy);
+        if (!source || source.shape.length === 0 || !staged.has(source) || this.outputs.has(source)) continue;
+        // A scatter goes on to change what it copied.
+        if (this.placements.has(source) || (parent.kind === "scatter" && this.readers.get(source)!.length > 1))
+          continue;
+        const zeros = new Map(copy.axes.map((axis) => [axis.variable, int(0)]));
+        this.placements.set(source, { parent, corner: copy.position.map((index) => substitute(index, zeros)), copy });
+      }
+    }
+    // What a scatter changes must not hold another tensor that is still read.
+    for (const [source, { parent }] of this.placements) {
+      if (this.readers.get(source)!.length > 1 && this.lineage(parent).some(({ kind }) => kind === "scatter")) {
+        this.placements.delete(source);
+      }
+    }
+  }
+
+  private noteReader(tensor: Tensor, body: Body): void {
+    const readers = this.readers.get(tensor);
+    if (readers) readers.push(body);
+    else this.readers.set(tensor, [body]);
+  }
+
+  /** `tensor`, and the ever larger ones that it lies in. */
+  private lineage(tensor: Tensor): Tensor[] {
+    const line = [tensor];
+    for (let at = this.placements.get(tensor); at; at = this.placements.get(at.parent)) line.push(at.parent);
+    return line;
+  }
+
+  /** Whether another tensor has already been written where `tensor` lies. */
+  isPlaced(tensor: Tensor): boolean {
+    return this.places.has(tensor);
+  }
+
+  /** Whether `body` would copy a tensor to where it already is. */
+  isInPlace(body: Body): boolean {
+    return body.value.kind === "read" && this.placements.get(body.value.tensor)?.copy === body;
+  }
+
+  setScalar(tensor: Tensor, value: Expr): void {
+    this.places.set(tensor, value);
+  }
+
+  /** Where a tensor that is already computed, or comes from outside, can be read. */
+  locate(tensor: Tensor): View | Expr {
+    const known = this.places.get(tensor);
+    if (known) return known;
+    const original = this.graph.originals.get(tensor)!;
+    let buffer: Buffer = { kind: "constant", tensor: original };
+    if (original.kind === "placeholder") {
+      const address = this.region.inputs.get(original)!;
+      if (tensor.shape.length === 0) return address;
+      buffer = { kind: "input", address, input: original };
+    }
+    const view = { buffer, offset: int(0), strides: denseStrides(tensor.shape) };
+    this.places.set(tensor, view);
+    return view;
+  }
+
+  /** The place of a stage, where something has already decided its layout. */
+  settled(tensor: Tensor): View | undefined {
+    if (this.places.has(tensor)) return this.places.get(tensor) as View;
+    const root = this.lineage(tensor).at(-1)!;
+    return this.places.has(root) || this.outputs.has(root) ? this.settle(tensor, tensor.shape.length - 1) : undefined;
+  }
+
+  /** The place of a stage, with `innermost` as its last dimension if nothing has decided otherwise. */
+  settle(tensor: Tensor, innermost: number): View {
+    let view: View | undefined;
+    for (const part of this.lineage(tensor).toReversed()) {
+      const placement = this.placements.get(part);
+      const outer = view;
+      view = this.places.get(part) as View | undefined;
+      if (view) continue;
+      if (placement && outer) {
+        const offset = placement.corner.reduce((sum, at, dim) => add(sum, mul(at, outer.strides[dim]!)), outer.offset);
+        view = { ...outer, offset };
+      } else {
+        const strides = denseStrides(part.shape, this.outputs.has(part) ? part.shape.length - 1 : innermost);
+        view = { buffer: allocate(part.dtype, part.shape), offset: int(0), strides };
+      }
+      this.places.set(part, view);
+    }
+    return view!;
+  }
+}
