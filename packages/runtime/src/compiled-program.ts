@@ -1,0 +1,122 @@
+import { ABI_VERSION, alignUp, type Description, ENTRY, HEADER } from "./abi.js";
+import { ResiduaError } from "./error.js";
+import type { Machine } from "./machine/machine.js";
+import { type BoundCall, disposable, type Program, refuseDisposed } from "./program.js";
+import { checkArguments, laidOutAs } from "./values/check.js";
+import { Memory } from "./values/memory.js";
+import { copyTensors, createResultNamer, createResultReader } from "./values/read.js";
+import { refillArguments } from "./values/refill.js";
+import type { Arguments, Result, Value } from "./values/value.js";
+import { writeArguments } from "./values/write.js";
+
+/** Arguments in memory. */
+interface Resident {
+  readonly start: number;
+  readonly end: number;
+  readonly values: readonly Value[];
+  /** Views of the result, where it is stable. */
+  result: Value | undefined;
+}
+
+/** Runs the code that `description` describes, on a machine that holds it and its constants. */
+export function createProgram(machine: Machine, description: Description): Program {
+  if (description.version !== ABI_VERSION)
+    throw new ResiduaError(`expected a program of format version ${ABI_VERSION}, got ${description.version}`);
+  const { signature, usesHeap, stableResult } = description;
+  const names = signature.params.map((param) => param.name);
+  const memory = new Memory(machine);
+  const { workspace } = memory;
+  const entry = machine.entry(ENTRY);
+  const readResult = createResultReader(memory, signature);
+  const named = createResultNamer(signature);
+  const floor = workspace + alignUp(description.workspaceBytes);
+
+  // Bound calls lie above the program's own memory, in order. The arguments of `run` and the heap come after them all.
+  const bound: Resident[] = [];
+  let lastRun: Resident | undefined;
+  let current: Resident | undefined;
+  // The heap of a bound run holds its result, which may be among the next arguments.
+  let lentUntil = 0;
+  let disposed = false;
+  const boundEnd = () => bound.at(-1)?.end ?? floor;
+
+  function failure(): ResiduaError {
+    const { reason, span, details } = description.failures[memory.word(workspace + HEADER.failure)]!;
+    const values = memory.view("float64", workspace + HEADER.details, details.length);
+    const shown = details.map((name, i) => `${name} is ${values[i]}`).join(", ");
+    return new ResiduaError(shown ? `${reason} (${shown})` : reason, span);
+  }
+
+  function execute(resident: Resident): void {
+    if (resident !== current) {
+      current = resident;
+      memory.setPointer(workspace + HEADER.arguments, resident.start);
+      memory.setSlot(workspace + HEADER.heapStart, Math.max(resident.end, boundEnd()) - workspace);
+    }
+    if (!entry()) throw failure();
+  }
+
+  function place(args: Arguments | undefined, lasting: boolean): Resident {
+    if (disposed) refuseDisposed("program");
+    lastRun = current = undefined;
+    const checked = checkArguments(signature, args, true);
+    const write = (start: number) => writeArguments(memory, description, checked, start);
+    const start = Math.max(boundEnd(), lentUntil);
+    const resident = { start, end: write(start), values: checked.values, result: undefined };
+    if (!lasting) return resident;
+    const bytes = resident.end - start;
+    const endBefore = (i: number) => bound[i - 1]?.end ?? floor;
+    const gap = bound.findIndex((next, i) => next.start - endBefore(i) >= bytes);
+    if (gap >= 0) {
+      resident.start = endBefore(gap);
+      resident.end = write(resident.start);
+    }
+    bound.splice(gap >= 0 ? gap : bound.length, 0, resident);
+    return resident;
+  }
+
+  function run(args: Arguments = []): Result {
+    const resident = lastRun && refillArguments(names, lastRun.values, args) ? lastRun : place(args, false);
+    lastRun = resident;
+    lentUntil = 0;
+    execute(resident);
+    if (!stableResult) return named(readResult(true));
+    resident.result ??= readResult(false);
+    return named(copyTensors(resident.result));
+  }
+
+  function bind(args?: Arguments): BoundCall {
+    const resident = place(args, true);
+    let released = false;
+    let result: Result | undefined;
+    return {
+      args: laidOutAs(args, signature, resident.values),
+      run() {
+        if (disposed || released) refuseDisposed(disposed ? "program" : "call");
+        if (usesHeap) lastRun = undefined;
+        execute(resident);
+        if (usesHeap) lentUntil = workspace + memory.word(workspace + HEADER.heapEnd);
+        if (!stableResult || !result) result = named(readResult(false));
+        return result;
+      },
+      ...disposable(() => {
+        if (!released) bound.splice(bound.indexOf(resident), 1);
+        released = true;
+      }),
+    };
+  }
+
+  return {
+    signature,
+    get threads() {
+      return machine.threads;
+    },
+    run,
+    bind,
+    ...disposable(() => {
+      if (!disposed) machine.dispose();
+      disposed = true;
+      lastRun = undefined;
+    }),
+  };
+}
