@@ -1,22 +1,40 @@
-import type { LoopFunction, Target } from "@residua/ir-core";
-import type { Pass } from "./rewrite.js";
+import { type LoopFunction, operandsOf, type Statement, somePart, type Target } from "@residua/ir-core";
+import { shareAddresses } from "./addresses.js";
+import { eliminateCommonSubexpressions, type NormalForm } from "./cse/eliminate.js";
+import { hoistInvariants } from "./hoist.js";
+import { type Pass, same, someStatement } from "./rewrite.js";
+import { partitionLoops } from "./simplify/partition.js";
+import { isOpenQuestion, simplifyLoops } from "./simplify/simplifier.js";
 import { unrollLoops } from "./unroll.js";
 import { vectoriseLoops } from "./vectorise/index.js";
 
 export interface OptimiseOptions {
   readonly target: Pick<Target, "vectorBytes">;
-  /** Whether equal expressions are computed once. They are, unless this is false. */
-  readonly cse?: boolean;
+  /** Which expressions are computed only once: none, or those with equal normal forms. `true` means `associative`. */
+  readonly cse?: boolean | NormalForm;
   /** Runs and times one named pass. */
   readonly timed?: <A>(pass: string, work: () => A) => A;
 }
 
+const asksQuestion = (s: Statement) => operandsOf(s).some((e) => somePart(e, isOpenQuestion));
+const isExpandedWithQuestions = (s: Statement) =>
+  s.kind === "for" && s.mode !== "serial" && someStatement(s.body, asksQuestion);
+
 /** Runs every pass, in the order that suits a loop nest from a schedule. */
 export function optimiseKernel(kernel: LoopFunction, options: OptimiseOptions): LoopFunction {
-  const { target, timed = (_pass, work) => work() } = options;
+  const { target, cse = true, timed = (_pass, work) => work() } = options;
+  const run = (fn: LoopFunction, [name, pass]: readonly [string, Pass]) => timed(name, () => pass(fn));
+  // First, while each body is written once and a test on all lanes is still a test on a range.
+  const partitioned = run(kernel, ["partition loops", partitionLoops]);
   const passes: readonly (readonly [string, Pass])[] = [
     ["vectorise", (fn) => vectoriseLoops(fn, target.vectorBytes)],
     ["unroll", unrollLoops],
+    // A lane or an unrolled step may settle what its whole range left open.
+    ["simplify loops", someStatement(partitioned.body, isExpandedWithQuestions) ? simplifyLoops : same],
+    // Before the passes that would hide the terms of a subscript behind names.
+    ["share addresses", shareAddresses],
+    ["hoist invariants", hoistInvariants],
+    ["common subexpressions", cse ? (fn) => eliminateCommonSubexpressions(fn, cse === true ? undefined : cse) : same],
   ];
-  return passes.reduce((fn, [name, pass]) => timed(name, () => pass(fn)), kernel);
+  return passes.reduce(run, partitioned);
 }

@@ -1,4 +1,15 @@
-import { bodiesOf, descend, type LoopFunction, mapStatement, type Statement, type Work } from "@residua/ir-core";
+import {
+  bodiesOf,
+  children,
+  descend,
+  type Expr,
+  forEachStatement,
+  type LoopFunction,
+  mapStatement,
+  operandsOf,
+  type Statement,
+  type Work,
+} from "@residua/ir-core";
 
 export type Body = readonly Statement[];
 export type Loop = Extract<Statement, { kind: "for" }>;
@@ -31,4 +42,20 @@ export function someStatement(body: Body, test: (s: Statement) => boolean): bool
 
 export function append(out: Statement[], body: Body): void {
   for (const s of body) out.push(s);
+}
+
+export function nodeCount(e: Expr): number {
+  let count = 1;
+  for (const child of children(e)) count += nodeCount(child);
+  return count;
+}
+
+/** The statements and expression nodes in `body`. */
+export function sizeOf(body: Body): number {
+  let size = 0;
+  forEachStatement(body, (s) => {
+    size++;
+    for (const e of operandsOf(s)) size += nodeCount(e);
+  });
+  return size;
 }

@@ -2,7 +2,7 @@ import type { Expr } from "./expr.js";
 import { children } from "./traverse.js";
 
 /** Whether two nodes of one kind and type agree in everything but their operands. */
-function sameHead(a: Expr, b: Expr): boolean {
+export function sameHead(a: Expr, b: Expr): boolean {
   switch (a.kind) {
     case "variable":
       return a === b;
