@@ -5,16 +5,16 @@ import type { ConstantPool } from "./constants/pool.js";
 import { emitLoops } from "./emit/loops.js";
 import { closeNest } from "./emit/signature.js";
 import { KernelBuilder } from "./emit/tasks.js";
-import type { Nest } from "./nest/nest.js";
+import type { Nest, Owned } from "./nest/nest.js";
 import type { PlacedNest } from "./nest/place.js";
 import type { KernelOptions } from "./region.js";
 import { mergeOutputAxes, mergeReductionAxes, sortedByStride } from "./schedule/merge-axes.js";
 import { dominantRead } from "./schedule/orient.js";
 import { chooseSchedule } from "./schedule/schedule.js";
-import { allocate, type Owned } from "./storage.js";
+import { allocate } from "./storage.js";
 import { emitWinograd, scratchBytesPerThread } from "./winograd/emit.js";
 import { transformFilters } from "./winograd/filters.js";
-import { planWinograd } from "./winograd/plan.js";
+import { planWinograd, type WinogradPlan } from "./winograd/plan.js";
 
 export interface KernelCall {
   readonly statement: Extract<Statement, { kind: "call" }>;
@@ -24,8 +24,10 @@ export interface KernelCall {
 
 export interface Circumstances {
   /** Whether the result may lie over one of the reads. */
-  readonly inPlace: boolean;
-  readonly filtersStream: boolean;
+  readonly inPlace?: boolean;
+  /** Whether it runs inside a task, and so on one thread. */
+  readonly inTask?: boolean;
+  readonly filtersStream?: boolean;
 }
 
 function withReductionInOrder(nest: Nest, vectorAxis: Variable | undefined): Nest {
@@ -38,6 +40,7 @@ function withReductionInOrder(nest: Nest, vectorAxis: Variable | undefined): Nes
 /** Turns nests into functions, and compiles equal ones once. */
 export class KernelCompiler {
   private readonly names = new Map<string, string>();
+  private readonly winogradPlans = new WeakMap<PlacedNest, WinogradPlan | undefined>();
   private readonly unoptimised: LoopFunction[] = [];
 
   constructor(
@@ -64,15 +67,32 @@ export class KernelCompiler {
     return { kind: "call", name, args, results: [] };
   }
 
-  compile({ nest: placed, orientation }: PlacedNest, { inPlace, filtersStream }: Circumstances): KernelCall {
-    const { target, expandWeights } = this.options;
+  /** A call of a function of its own for what `emit` writes, which may use any variable or size of the caller's. */
+  outline(hint: string, emit: (kernel: KernelBuilder) => void): KernelCall["statement"] {
+    const kernel = new KernelBuilder(`${hint}${this.unoptimised.length}`, this.options.target);
+    const { name, outside } = kernel.outline("all", [], () => emit(kernel));
+    this.unoptimised.push(...kernel.functions);
+    return { kind: "call", name, args: outside, results: [] };
+  }
+
+  winogradFor(placed: PlacedNest, filtersStream: boolean): WinogradPlan | undefined {
+    const { template, vectorAxis } = placed.orientation;
+    if (!this.options.expandWeights || template !== "contraction") return undefined;
+    if (!this.winogradPlans.has(placed)) {
+      this.winogradPlans.set(
+        placed,
+        planWinograd(withReductionInOrder(placed.nest, vectorAxis), vectorAxis!, filtersStream, this.options.target),
+      );
+    }
+    return this.winogradPlans.get(placed);
+  }
+
+  compile(placed: PlacedNest, { inPlace = false, inTask = false, filtersStream = false }: Circumstances): KernelCall {
+    const { target } = this.options;
+    const { orientation } = placed;
     const { vectorAxis, template } = orientation;
-    const sorted = withReductionInOrder(placed, vectorAxis);
-    const winograd =
-      expandWeights &&
-      !inPlace &&
-      template === "contraction" &&
-      planWinograd(sorted, vectorAxis!, filtersStream, target);
+    const sorted = withReductionInOrder(placed.nest, vectorAxis);
+    const winograd = inPlace || inTask ? undefined : this.winogradFor(placed, filtersStream);
     if (winograd) {
       const schedule = chooseSchedule(sorted, { template: "elementwise" }, false, target);
       const nest = packConstants(transformFilters(sorted, winograd, this.pool), { ...schedule, vectorAxis }, this.pool);
@@ -93,9 +113,9 @@ export class KernelCompiler {
     const packed = mergeReductionAxes(packConstants(merged, tentative, this.pool), tentative.unrolledAxis);
     // Where the vectors lie along the reduction, joining its axes may have made room for wider ones.
     const schedule = template === "row" ? chooseSchedule(packed, orientation, inPlace, target) : tentative;
-    const closed = closeNest(packed, schedule);
+    const closed = closeNest(packed, { ...schedule, inTask });
     const statement = this.call(closed.key, template, closed.params, closed.args, (kernel) =>
-      emitLoops(kernel, closed.nest, schedule),
+      emitLoops(inTask ? kernel.within() : kernel, closed.nest, schedule),
     );
     return { statement, template };
   }

@@ -8,29 +8,27 @@ import {
   expressionsOf,
   int,
   load,
-  ne,
   type Placeholder,
   printExpr,
   type Statement,
   StatementBuilder,
   type Tensor,
-  TRUE,
 } from "@residua/ir-core";
+import { type Action, stepsFor } from "./actions.js";
 import type { KernelCompiler } from "./compiler.js";
 import type { ConstantPool } from "./constants/pool.js";
 import { partsOf } from "./dag.js";
-import { addressOf } from "./emit/tile.js";
 import { ValueEmitter } from "./emit/value.js";
 import { estimateCount, sameExtent, times } from "./extent.js";
 import { canonicalGraph, type Graph } from "./graph/canonical.js";
 import { fuse } from "./graph/fuse.js";
 import type { Body, Stage } from "./graph/stage.js";
 import { flatten } from "./nest/flatten.js";
-import { type Access, allAxes, type Buffer, factorsOf, strideOf, type View } from "./nest/nest.js";
+import { type Access, allAxes, type Buffer, type Owned, strideOf, type View } from "./nest/nest.js";
 import { type PlacedNest, placeBody } from "./nest/place.js";
-import type { Allocation, KernelOptions, KernelSummary, Region, RegionPlan, Step } from "./region.js";
+import type { KernelOptions, KernelSummary, Region, RegionPlan, Step } from "./region.js";
 import { sortLines } from "./sort.js";
-import { copiedBy, type Owned, Storage, tensorsReadBy } from "./storage.js";
+import { copiedBy, Storage, tensorsReadBy } from "./storage.js";
 
 export interface Resources {
   readonly options: KernelOptions;
@@ -65,9 +63,9 @@ function foldedTensors({ tensors, sources }: Graph): Set<Tensor> {
 }
 
 class Planner {
-  readonly steps: Step[] = [];
+  readonly actions: Action[] = [];
   private readonly storage: Storage;
-  private readonly filtersStream: boolean;
+
   private readonly reused = new Set<Placeholder>();
 
   constructor(
@@ -77,14 +75,10 @@ class Planner {
     private readonly resources: Resources,
   ) {
     this.storage = new Storage(region, graph, stages);
-    const weights = graph.tensors.filter((tensor) => tensor.kind === "constant");
-    this.filtersStream = weights.reduce((sum, { value }) => sum + value.bytes.length, 0) > CACHED_WEIGHT_BYTES;
   }
 
   private step(statements: readonly Statement[], buffers: readonly Buffer[], kernel?: KernelSummary): void {
-    const allocations = new Set(buffers.flatMap((buffer) => (buffer.kind === "allocation" ? [buffer.allocation] : [])));
-    const inputs = new Set(buffers.flatMap((buffer) => (buffer.kind === "input" ? [buffer.input] : [])));
-    this.steps.push({ statements, allocations: [...allocations], inputs: [...inputs], kernel });
+    this.actions.push({ kind: "statements", statements, buffers, kernel });
   }
 
   private originsOf(members: readonly Tensor[]): string[] {
@@ -148,24 +142,6 @@ class Planner {
     return true;
   }
 
-  private run(placed: PlacedNest, inPlace: boolean, skipsSelfCopy: boolean): void {
-    const { nest, members } = placed;
-    const { statement, template, scratch } = this.resources.compiler.compile(placed, {
-      inPlace,
-      filtersStream: this.filtersStream,
-    });
-    const code = new StatementBuilder();
-    code.if(skipsSelfCopy ? ne(addressOf(nest.output), addressOf(nest.reads[0]!)) : TRUE, () => code.emit(statement));
-    const operations = times(...allAxes(nest).map((axis) => axis.extent), factorsOf(nest) ? 2 : 1);
-    const buffers = [...nest.reads, nest.output].map((access) => access.buffer);
-    this.step(code.statements, scratch ? [...buffers, scratch] : buffers, {
-      name: statement.name,
-      template,
-      origins: this.originsOf(members),
-      operations,
-    });
-  }
-
   private sort(tensor: Argsort): void {
     const [keys, order] = [this.storage.locate(tensor.source) as View, this.storage.settle(tensor, tensor.axis)];
     const located = (view: View) => ({ ...view, address: this.addressOf(view.buffer) });
@@ -201,7 +177,9 @@ class Planner {
       const nests = placeBody(body, tensor, storage, this.resources.options.target);
       const coversAll = isFresh && body === first && (bodies.length === 1 || tensor.kind === "scatter");
       const inPlace = coversAll && nests.length === 1 && this.offerReuse(tensor, body, nests[0]!);
-      for (const placed of nests) this.run(placed, inPlace, inPlace && copiedBy(body) !== undefined);
+      const reuse = inPlace ? (copiedBy(body) ? "copies" : "computes") : undefined;
+      for (const placed of nests)
+        this.actions.push({ kind: "nest", placed, origins: this.originsOf(body.members), reuse });
     }
     const { buffer } = storage.settle(tensor, tensor.shape.length - 1);
     if (tensor.shape.length > 0 && estimateCount(tensor.shape) > 0) return;
@@ -211,9 +189,9 @@ class Planner {
     this.step(code.statements, [buffer]);
   }
 
-  output(tensor: Tensor): Expr | Allocation {
+  output(tensor: Tensor): Expr | Owned {
     const place = this.storage.locate(tensor);
-    return "strides" in place ? (place.buffer as Owned).allocation : place;
+    return "strides" in place ? (place.buffer as Owned) : place;
   }
 }
 
@@ -236,7 +214,17 @@ export function planRegion(region: Region, resources: Resources): RegionPlan {
   return timed("schedule", () => {
     const planner = new Planner(region, graph, stages, resources);
     for (const stage of stages) planner.add(stage);
-    const { steps } = planner;
-    return { steps, outputs: graph.outputs.map((tensor) => planner.output(tensor)), describe: () => describe(steps) };
+    const results = graph.outputs.map((tensor) => planner.output(tensor));
+    const weights = graph.tensors.reduce(
+      (sum, tensor) => sum + (tensor.kind === "constant" ? tensor.value.bytes.length : 0),
+      0,
+    );
+    const outputs = results.filter((result) => result.kind === "allocation");
+    const steps = stepsFor(planner.actions, { ...resources, outputs, filtersStream: weights > CACHED_WEIGHT_BYTES });
+    return {
+      steps,
+      outputs: results.map((result) => (result.kind === "allocation" ? result.allocation : result)),
+      describe: () => describe(steps),
+    };
   });
 }

@@ -11,8 +11,8 @@ import {
 } from "@residua/ir-core";
 import type { KernelCompiler } from "./compiler.js";
 import { emitArgsort } from "./emit/argsort.js";
-import type { View } from "./nest/nest.js";
-import { allocate, type Owned } from "./storage.js";
+import type { Owned, View } from "./nest/nest.js";
+import { allocate } from "./storage.js";
 
 /** Loops that sort each line of `keys` into `order`, and the scratch memory that they need. */
 export function sortLines(

@@ -16,7 +16,7 @@ import { partsOf } from "./dag.js";
 import { denseStrides, sameExtent, times } from "./extent.js";
 import type { Graph } from "./graph/canonical.js";
 import { type Body, expressionsOfBody, type Stage } from "./graph/stage.js";
-import type { Buffer, View } from "./nest/nest.js";
+import type { Buffer, Owned, View } from "./nest/nest.js";
 import type { Allocation, Region } from "./region.js";
 
 interface Placement {
@@ -25,11 +25,16 @@ interface Placement {
   readonly copy: Body;
 }
 
-export type Owned = Extract<Buffer, { kind: "allocation" }>;
-
-export function allocate(dtype: DType, extents: readonly Expr[]): Owned {
-  const allocation: Allocation = { address: variable("t", "address"), bytes: times(...extents, byteWidth(dtype)) };
-  return { kind: "allocation", address: allocation.address, allocation };
+export function allocate(dtype: DType, shape: readonly Expr[], innermost?: number): Owned {
+  const allocation: Allocation = { address: variable("t", "address"), bytes: times(...shape, byteWidth(dtype)) };
+  return {
+    kind: "allocation",
+    address: allocation.address,
+    allocation,
+    dtype,
+    shape,
+    strides: denseStrides(shape, innermost),
+  };
 }
 
 /** The tensor that `body` copies whole, with its dimensions in the same order. */
@@ -148,10 +153,10 @@ export class Storage {
       if (view) continue;
       if (placement && outer) {
         const offset = placement.corner.reduce((sum, at, dim) => add(sum, mul(at, outer.strides[dim]!)), outer.offset);
-        view = { ...outer, offset };
+        view = { ...outer, offset, corner: placement.corner.map((at, dim) => add(at, outer.corner?.[dim] ?? 0)) };
       } else {
-        const strides = denseStrides(part.shape, this.outputs.has(part) ? part.shape.length - 1 : innermost);
-        view = { buffer: allocate(part.dtype, part.shape), offset: int(0), strides };
+        const buffer = allocate(part.dtype, part.shape, this.outputs.has(part) ? undefined : innermost);
+        view = { buffer, offset: int(0), strides: buffer.strides };
       }
       this.places.set(part, view);
     }

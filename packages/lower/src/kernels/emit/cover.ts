@@ -1,6 +1,8 @@
 // How tiles cover one axis. Most are alike and share a loop; the end is covered by a tile that steps back over its
 // neighbour, or by narrower ones.
+
 import { add, ceilDiv, constantOf, div, type Expr, ge, int, lt, min, mod, mul, select, sub } from "@residua/ir-core";
+import { staticFactor } from "../extent.js";
 import { overlapIsCheap } from "../schedule/register-tile.js";
 
 /** Tiles of one shape. */
@@ -54,6 +56,7 @@ function narrowing(parts: number, lanes: number): [number, number][] {
 
 export function coverRows(extent: Expr, rows: number, exact: boolean): Run[] {
   const known = constantOf(extent);
+  if (staticFactor(extent) % rows === 0) return run(div(extent, rows), rows, 1, (tile) => mul(tile, rows));
   if (known === undefined) return (exact ? exactly : overlapping)(extent, narrowing(rows, 1));
   if (!exact && overlapIsCheap(known, rows)) return overlapping(extent, [[rows, 1]]);
   return exactly(extent, [
@@ -68,13 +71,14 @@ export const vectorStarts = (extent: number, lanes: number): number[] =>
 
 export function coverVectors(extent: Expr, vectors: number, lanes: number, exact: boolean): Run[] {
   const known = constantOf(extent);
+  const size = vectors * lanes;
+  if (staticFactor(extent) % size === 0) return run(div(extent, size), vectors, lanes, (tile) => mul(tile, size));
   if (known === undefined) return (exact ? exactly : overlapping)(extent, narrowing(vectors, lanes));
   if (exact && known % lanes !== 0) return exactly(extent, narrowing(vectors, lanes));
   if (vectors === 1) return overlapping(extent, [[1, lanes]]);
-  const size = vectors * lanes;
   const whole = run(int(Math.floor(known / size)), vectors, lanes, (tile) => mul(tile, size));
   const rest = known % size;
-  if (rest === 0) return whole;
+
   const starts = evenly(Math.ceil(rest / lanes), lanes).map((at) => Math.min(known - rest + at, known - lanes));
   return [
     ...whole,

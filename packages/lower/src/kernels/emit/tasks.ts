@@ -9,11 +9,14 @@ import {
   ge,
   int,
   type LoopFunction,
+  mapStatement,
   mul,
   operandsOf,
+  replaceParts,
   type Statement,
   StatementBuilder,
   select,
+  size,
   type Target,
   TRUE,
   type Variable,
@@ -39,12 +42,26 @@ export class KernelBuilder {
   }
 
   /** Makes a function of what `emit` emits, and gives its name and the variables to pass after `leading`. */
-  private outline(suffix: string, leading: readonly Variable[], emit: () => void, inline?: "never") {
-    const body = this.code.collect(emit);
-    const outside = freeVariables(body, leading);
+  outline(
+    suffix: string,
+    leading: readonly Variable[],
+    emit: () => void,
+    inline?: "never",
+  ): { name: string; outside: Expr[] } {
+    const open = this.code.collect(emit);
+    const { variables, sizes } = freeIn(open, leading);
+    const close = (e: Expr) => replaceParts(e, (part) => (part.kind === "size" ? sizes.get(part.name) : undefined));
+    const closeAll = (body: readonly Statement[]): Statement[] => body.map((s) => mapStatement(s, close, closeAll));
     const name = `${this.name}_${suffix}${this.functions.length}`;
-    this.functions.push({ name, params: [...leading, ...outside], results: [], body, ...(inline && { inline }) });
-    return { name, outside };
+    const params = [...leading, ...variables, ...sizes.values()];
+    this.functions.push({
+      name,
+      params,
+      results: [],
+      body: sizes.size > 0 ? closeAll(open) : open,
+      ...(inline && { inline }),
+    });
+    return { name, outside: [...variables, ...[...sizes.keys()].map(size)] };
   }
 
   /** Emits through a call where the target is a JIT, which optimises a function only once it has returned. */
@@ -95,11 +112,13 @@ export class KernelBuilder {
   }
 }
 
-/** The variables that `body` uses and does not declare, in order of first use. */
-function freeVariables(body: readonly Statement[], bound: readonly Variable[]): Variable[] {
+/** The variables that `body` uses and does not declare, in order of first use, and a variable for each size. */
+function freeIn(body: readonly Statement[], bound: readonly Variable[]) {
+  const sizes = new Map<string, Variable>();
   const known = new Set<Expr>(bound);
   const free: Variable[] = [];
   const note = (e: Expr) => {
+    if (e.kind === "size" && !sizes.has(e.name)) sizes.set(e.name, variable(`size${sizes.size}`));
     if (e.kind !== "variable" || known.has(e)) return;
     known.add(e);
     free.push(e);
@@ -108,5 +127,5 @@ function freeVariables(body: readonly Statement[], bound: readonly Variable[]): 
     for (const operand of operandsOf(s)) forEachPart(operand, note);
     if (s.kind === "let" || s.kind === "for") known.add(s.variable);
   });
-  return free;
+  return { variables: free, sizes };
 }

@@ -1,4 +1,5 @@
 import {
+  add,
   choice,
   type DType,
   type Expr,
@@ -37,6 +38,7 @@ function accessTo(view: View, indices: readonly Expr[], axes: ReadonlySet<Expr>,
     dtype,
     offset,
     strides,
+    subscripts: indices.map((index, dim) => add(index, view.corner?.[dim] ?? 0)),
     regular,
     guarded: false,
     inTerm: false,

@@ -13,8 +13,18 @@ import { estimate } from "../extent.js";
 import type { Ordering, Reduction } from "../graph/stage.js";
 import type { Allocation } from "../region.js";
 
+/** Memory that the host provides, laid out as one dense tensor. */
+export interface Owned {
+  readonly kind: "allocation";
+  readonly address: Expr;
+  readonly allocation: Allocation;
+  readonly dtype: DType;
+  readonly shape: readonly Expr[];
+  readonly strides: readonly Expr[];
+}
+
 export type Buffer =
-  | { readonly kind: "allocation"; readonly address: Expr; readonly allocation: Allocation }
+  | Owned
   | { readonly kind: "input"; readonly address: Expr; readonly input: Placeholder }
   /** Elements known before the run, which have no address until a schedule has chosen their order. */
   | { readonly kind: "constant"; readonly tensor: Tensor }
@@ -26,6 +36,8 @@ export interface View {
   readonly buffer: Buffer;
   readonly offset: Expr;
   readonly strides: readonly Expr[];
+  /** Where the tensor is part of a larger one, the subscripts of its first element there. */
+  readonly corner?: readonly Expr[] | undefined;
 }
 
 /** The affine part of a load or store. In a nest, `load(dtype, handle, rest)` is `rest` elements past it. */
@@ -35,6 +47,8 @@ export interface Access {
   readonly dtype: DType;
   readonly offset: Expr;
   readonly strides: ReadonlyMap<Variable, Expr>;
+  /** The same place as subscripts of the buffer's own tensor, until axes are joined. */
+  readonly subscripts?: readonly Expr[] | undefined;
   /** Whether `rest` is always 0. */
   readonly regular: boolean;
   /** Under a guard, the affine part may point outside the buffer. */

@@ -10,7 +10,7 @@ import {
   type Variable,
   variable,
 } from "@residua/ir-core";
-import { denseStrides, estimate } from "../extent.js";
+import { estimate } from "../extent.js";
 import type { Body } from "../graph/stage.js";
 import { type Orientation, orient } from "../schedule/orient.js";
 import { allocate, type Storage } from "../storage.js";
@@ -27,16 +27,17 @@ export interface PlacedNest {
 
 /** A dense temporary over `axes`, with `innermost` last. */
 function temporary(like: Access, axes: readonly Axis[], innermost: Variable): Access {
-  const extents = axes.map((axis) => axis.extent);
-  const strides = denseStrides(
-    extents,
+  const buffer = allocate(
+    like.dtype,
+    axes.map((axis) => axis.extent),
     axes.findIndex((axis) => axis.variable === innermost),
   );
   return {
     ...like,
-    buffer: allocate(like.dtype, extents),
+    buffer,
+    subscripts: axes.map((axis) => axis.variable),
     offset: int(0),
-    strides: new Map(axes.map((axis, i) => [axis.variable, strides[i]!])),
+    strides: new Map(axes.map((axis, i) => [axis.variable, buffer.strides[i]!])),
     regular: true,
   };
 }
