@@ -1,0 +1,73 @@
+import {
+  constantOf,
+  type Dim,
+  type Func,
+  type Local,
+  type Module,
+  printType,
+  refuse,
+  substituteTypes,
+  type TensorValue,
+  type Type,
+} from "@residua/ir-core";
+
+export interface DataValue {
+  readonly ctor: string;
+  readonly fields: readonly Value[];
+}
+
+export interface ClosureValue {
+  readonly fn: Func;
+  readonly captured: ReadonlyMap<Local, Value>;
+}
+
+export interface CellValue {
+  content: Value;
+}
+
+/** A tuple is an array, and a scalar is a tensor of rank 0. */
+export type Value = TensorValue | readonly Value[] | DataValue | ClosureValue | CellValue;
+
+export const isTuple = (value: Value): value is readonly Value[] => Array.isArray(value);
+
+/** The types of the fields of `ctor` in a value of `type`, if it is one of that type's constructors. */
+export function fieldTypes(module: Module, type: Type, ctor: string): readonly Type[] | undefined {
+  if (type.kind !== "data") return undefined;
+  const { constructors, typeParams } = module.types.get(type.name)!;
+  const found = constructors.find(({ name }) => name === ctor);
+  return found?.fields.map((field) => substituteTypes(field, typeParams, type.args));
+}
+
+export function describeValue(value: Value): string {
+  if (isTuple(value)) return `a tuple of ${value.length}`;
+  if ("dtype" in value) return `a ${value.dtype} tensor of shape (${value.shape.join(", ")})`;
+  if ("ctor" in value) return `${value.ctor} with ${value.fields.length} fields`;
+  return "fn" in value ? "a function" : "a cell";
+}
+
+/** Whether `shape` agrees with `dims`. A size that is met for the first time takes the extent that it stands for. */
+export function shapeFits(shape: readonly number[], dims: readonly Dim[], sizes: Map<string, number>): boolean {
+  const fits = (dim: Dim, axis: number) => {
+    if (dim === "?") return true;
+    if (dim.kind === "size" && !sizes.has(dim.name)) sizes.set(dim.name, shape[axis]!);
+    const expected = dim.kind === "size" ? sizes.get(dim.name) : constantOf(dim);
+    return expected === undefined || expected === shape[axis];
+  };
+  return shape.length === dims.length && dims.every(fits);
+}
+
+/** Refuses `value` unless it is data of the type of `param`, and adds to `sizes` those that it settles. */
+export function checkArgument(module: Module, param: Local, value: Value, sizes: Map<string, number>): void {
+  const pending: (readonly [Value, Type])[] = [[value, param.type]];
+  for (const [part, type] of pending) {
+    const mismatch = () => refuse(`%${param.name}: expected ${printType(type)}, but got ${describeValue(part)}`);
+    const checkFields = (fields: readonly Value[], types: readonly Type[] | undefined) => {
+      if (types?.length !== fields.length) mismatch();
+      for (const [i, field] of fields.entries()) pending.push([field, types![i]!]);
+    };
+    if (isTuple(part)) checkFields(part, type.kind === "tuple" ? type.fields : undefined);
+    else if ("ctor" in part) checkFields(part.fields, fieldTypes(module, type, part.ctor));
+    else if (!("dtype" in part) || type.kind !== "tensor" || type.dtype !== part.dtype) mismatch();
+    else if (!shapeFits(part.shape, type.shape, sizes)) mismatch();
+  }
+}
