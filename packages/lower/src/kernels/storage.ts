@@ -1,6 +1,7 @@
 // Decides where each stage lives. A tensor that padding or concatenation would only copy is placed inside the larger
 // tensor from the start, and the copy disappears.
 import {
+  type Axis,
   add,
   byteWidth,
   constantOf,
@@ -8,12 +9,13 @@ import {
   type Expr,
   int,
   mul,
+  somePart,
   substitute,
   type Tensor,
   variable,
 } from "@residua/ir-core";
 import { partsOf } from "./dag.js";
-import { denseStrides, sameExtent, times } from "./extent.js";
+import { denseStrides, estimate, sameExtent, times } from "./extent.js";
 import type { Graph } from "./graph/canonical.js";
 import { type Body, expressionsOfBody, type Stage } from "./graph/stage.js";
 import type { Buffer, Owned, View } from "./nest/nest.js";
@@ -53,7 +55,25 @@ export function copiedBy({ axes, position, value, reduction, ordering }: Body): 
 export const tensorsReadBy = (body: Body): Tensor[] =>
   [...partsOf(expressionsOfBody(body)).keys()].flatMap((part) => (part.kind === "read" ? [part.tensor] : []));
 
+const FEWEST_CHANNELS = 4;
+
+/** The tensors that a window slides over, each with its channel dimension: the last that the window leaves alone. */
+function channelsReadBy({ axes, reduction }: Body): [Tensor, number][] {
+  const mentions = (index: Expr, among: readonly Axis[]) =>
+    somePart(index, (part) => among.some((axis) => axis.variable === part));
+  return [...partsOf(reduction ? [reduction.term] : []).keys()].flatMap((part) => {
+    if (part.kind !== "read") return [];
+    const sliding = part.indices.map((index) => mentions(index, axes) && mentions(index, reduction!.axes));
+    const dim = sliding.findLastIndex(
+      (slides, at) => !slides && (at === 1 || constantOf(part.tensor.shape[at]!) !== 1),
+    );
+    const isWanted = sliding.includes(true) && dim > 0 && estimate(part.tensor.shape[dim]!) >= FEWEST_CHANNELS;
+    return isWanted ? [[part.tensor, dim]] : [];
+  });
+}
+
 export class Storage {
+  private readonly channels = new Map<Tensor, number>();
   private readonly places = new Map<Tensor, View | Expr>();
   private readonly placements = new Map<Tensor, Placement>();
   private readonly outputs: ReadonlySet<Tensor>;
@@ -68,6 +88,7 @@ export class Storage {
     this.outputs = new Set(graph.outputs);
     for (const { tensor, bodies } of stages) {
       for (const body of bodies) {
+        for (const [source, dim] of channelsReadBy(body)) this.channels.set(source, dim);
         for (const source of new Set(tensorsReadBy(body))) if (source !== tensor) this.noteReader(source, body);
       }
       if (tensor.kind === "argsort")
@@ -141,6 +162,14 @@ export class Storage {
     if (this.places.has(tensor)) return this.places.get(tensor) as View;
     const root = this.lineage(tensor).at(-1)!;
     return this.places.has(root) || this.outputs.has(root) ? this.settle(tensor, tensor.shape.length - 1) : undefined;
+  }
+
+  /** The place of a stage, laid out channels last if a window is going to slide over it. */
+  settledForReaders(tensor: Tensor): View | undefined {
+    const dim = this.lineage(tensor)
+      .map((part) => this.channels.get(part))
+      .find((own) => own !== undefined);
+    return dim === undefined ? undefined : this.settle(tensor, dim);
   }
 
   /** The place of a stage, with `innermost` as its last dimension if nothing has decided otherwise. */

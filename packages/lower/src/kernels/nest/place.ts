@@ -59,7 +59,7 @@ export function placeBody(original: Body, tensor: Tensor, storage: Storage, targ
   const { members } = body;
   const dtype: DType = tensor.dtype;
   const computation = flatten(body, (source) => storage.locate(source));
-  const settled = storage.settled(tensor);
+  const settled = storage.settled(tensor) ?? (body.reduction ? undefined : storage.settledForReaders(tensor));
   const fixed = settled && unitAxisOf(writeTo(computation, settled, dtype));
   const orientation = orient(
     computation,
