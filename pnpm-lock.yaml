@@ -226,6 +226,10 @@ importers:
       fp-ts:
         specifier: 'catalog:'
         version: 2.16.11
+    devDependencies:
+      '@residua/ops':
+        specifier: workspace:^
+        version: link:../ops
 
 packages:
 

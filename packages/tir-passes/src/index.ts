@@ -1,8 +1,11 @@
 export { shareAddresses } from "./addresses.js";
+export { type Footprint, footprintOf } from "./bounds/footprint.js";
+export { computeOnDemand, type DemandedGraph } from "./bounds/on-demand.js";
 export { eliminateCommonSubexpressions, type NormalForm } from "./cse/eliminate.js";
 export { hoistInvariants } from "./hoist.js";
 export { type OptimiseOptions, optimiseKernel } from "./optimise.js";
 export { partitionLoops } from "./simplify/partition.js";
 export { simplifyLoops } from "./simplify/simplifier.js";
+export { sinkIntoBranches } from "./sink.js";
 export { unrollLoops } from "./unroll.js";
 export { vectoriseLoops } from "./vectorise/index.js";

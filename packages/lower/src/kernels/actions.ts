@@ -1,5 +1,5 @@
 // Turns the nests of a region into the steps that the host runs, joining those that can run band by band.
-import { add, type Expr, int, ne, type Statement, StatementBuilder, TRUE } from "@residua/ir-core";
+import { add, and, type Expr, int, ne, type Statement, StatementBuilder, TRUE } from "@residua/ir-core";
 import { emitBands, scratchOf } from "./bands/emit.js";
 import { type Group, groupEndingAt } from "./bands/group.js";
 import type { KernelCompiler } from "./compiler.js";
@@ -15,6 +15,8 @@ export type Action =
       readonly kind: "nest";
       readonly placed: PlacedNest;
       readonly origins: readonly string[];
+      /** Whether anything reads the result. */
+      readonly guard: Expr;
       /** Whether the result may lie over an input, and if so whether there is then nothing to do. */
       readonly reuse?: "computes" | "copies" | undefined;
     }
@@ -44,11 +46,11 @@ const buffersOf = ({ nest }: PlacedNest) => [...nest.reads, nest.output].map((ac
 const operationsOf = ({ nest }: PlacedNest) =>
   times(...allAxes(nest).map((axis) => axis.extent), factorsOf(nest) ? 2 : 1);
 
-function nestStep({ placed, origins, reuse }: NestAction, { compiler, filtersStream }: Surroundings): Step {
+function nestStep({ placed, origins, reuse, guard }: NestAction, { compiler, filtersStream }: Surroundings): Step {
   const { nest } = placed;
   const { statement, template, scratch } = compiler.compile(placed, { inPlace: reuse !== undefined, filtersStream });
   const code = new StatementBuilder();
-  code.if(reuse === "copies" ? ne(addressOf(nest.output), addressOf(nest.reads[0]!)) : TRUE, () =>
+  code.if(reuse === "copies" ? and(guard, ne(addressOf(nest.output), addressOf(nest.reads[0]!))) : guard, () =>
     code.emit(statement),
   );
   const kernel = { name: statement.name, template, origins, operations: operationsOf(placed) };
@@ -97,6 +99,7 @@ function findGroups(
     const { nest } = placed;
     const isMovable =
       !nest.ordering &&
+      action.guard === TRUE &&
       !nest.reads.some(({ buffer }) => buffer.kind === "input" && overwritten.has(buffer.input)) &&
       !compiler.winogradFor(placed, filtersStream);
     if (isMovable) order.set(placed, order.size);

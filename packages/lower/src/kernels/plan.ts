@@ -6,13 +6,16 @@ import {
   type Expr,
   exprEquals,
   expressionsOf,
+  guarded,
   int,
+  literal,
   load,
   type Placeholder,
   printExpr,
   type Statement,
   StatementBuilder,
   type Tensor,
+  TRUE,
 } from "@residua/ir-core";
 import { type Action, stepsFor } from "./actions.js";
 import type { KernelCompiler } from "./compiler.js";
@@ -21,6 +24,7 @@ import { partsOf } from "./dag.js";
 import { ValueEmitter } from "./emit/value.js";
 import { estimateCount, sameExtent, times } from "./extent.js";
 import { canonicalGraph, type Graph } from "./graph/canonical.js";
+import { demandedGraph, type GuardedGraph } from "./graph/demanded.js";
 import { fuse } from "./graph/fuse.js";
 import type { Body, Stage } from "./graph/stage.js";
 import { flatten } from "./nest/flatten.js";
@@ -70,7 +74,7 @@ class Planner {
 
   constructor(
     private readonly region: Region,
-    private readonly graph: Graph,
+    private readonly graph: GuardedGraph,
     stages: readonly Stage[],
     private readonly resources: Resources,
   ) {
@@ -90,12 +94,19 @@ class Planner {
     return buffer.kind === "constant" ? this.resources.pool.dense(buffer.tensor) : buffer.address;
   }
 
+  /** The condition under which anything reads `tensor`. */
+  private guardOf(tensor: Tensor): Expr {
+    const guard = this.graph.guards.get(tensor);
+    return guard ? (this.storage.locate(guard) as Expr) : TRUE;
+  }
+
   /** A value of rank 0 with no loop is a few statements of the host's own. */
   private scalar(tensor: Tensor, body: Body): void {
     const { value, reads } = flatten(body, (source) => this.storage.locate(source));
     const code = new StatementBuilder();
     const accesses = new Map<Expr, Access>(reads.map((read) => [read.handle, read]));
-    const result = new ValueEmitter(code, partsOf([value])).emit(value, {
+    const needed = guarded(this.guardOf(tensor), value, literal(value.type, 0));
+    const result = new ValueEmitter(code, partsOf([needed])).emit(needed, {
       values: new Map(),
       locate: (e, rest) => {
         const access = accesses.get(e.buffer)!;
@@ -152,7 +163,9 @@ class Planner {
       origins: this.originsOf([tensor]),
       operations: times(...tensor.shape),
     };
-    this.step(code.statements, [keys.buffer, order.buffer, scratch], kernel);
+    const ifNeeded = new StatementBuilder();
+    ifNeeded.if(this.guardOf(tensor), () => ifNeeded.statements.push(...code.statements));
+    this.step(ifNeeded.statements, [keys.buffer, order.buffer, scratch], kernel);
   }
 
   add({ tensor, bodies }: Stage): void {
@@ -179,7 +192,13 @@ class Planner {
       const inPlace = coversAll && nests.length === 1 && this.offerReuse(tensor, body, nests[0]!);
       const reuse = inPlace ? (copiedBy(body) ? "copies" : "computes") : undefined;
       for (const placed of nests)
-        this.actions.push({ kind: "nest", placed, origins: this.originsOf(body.members), reuse });
+        this.actions.push({
+          kind: "nest",
+          placed,
+          origins: this.originsOf(body.members),
+          reuse,
+          guard: this.guardOf(tensor),
+        });
     }
     const { buffer } = storage.settle(tensor, tensor.shape.length - 1);
     if (tensor.shape.length > 0 && estimateCount(tensor.shape) > 0) return;
@@ -208,13 +227,14 @@ function describe(steps: readonly Step[]): string {
 
 export function planRegion(region: Region, resources: Resources): RegionPlan {
   const { timed, cse, fusion } = resources.options;
-  const graph = timed("share tensors", () => canonicalGraph(region, cse));
+  const whole = timed("share tensors", () => canonicalGraph(region, cse));
+  const graph = timed("infer bounds", () => demandedGraph(whole));
   const folded = resources.folds ? foldedTensors(graph) : new Set<Tensor>();
   const stages = timed("fuse", () => fuse(graph, { fusion, folded: (tensor) => folded.has(tensor) }));
   return timed("schedule", () => {
     const planner = new Planner(region, graph, stages, resources);
     for (const stage of stages) planner.add(stage);
-    const results = graph.outputs.map((tensor) => planner.output(tensor));
+    const results = graph.outputs.slice(-region.outputs.length).map((tensor) => planner.output(tensor));
     const weights = graph.tensors.reduce(
       (sum, tensor) => sum + (tensor.kind === "constant" ? tensor.value.bytes.length : 0),
       0,

@@ -139,7 +139,7 @@ class Canonicaliser {
 }
 
 /** The region's graph with equal tensors shared, and with no plain copies, unit reductions or one-element constants. */
-export function canonicalGraph(region: Region, share: boolean): Graph {
+export function canonicalGraph(region: Pick<Region, "outputs">, share: boolean): Graph {
   const canonicaliser = new Canonicaliser(share);
   for (const tensor of tensorsInOrder(region.outputs)) canonicaliser.add(tensor);
   const { canonical, originals } = canonicaliser;
