@@ -13,6 +13,16 @@ catalogs:
 importers:
 
   .:
+    dependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
+      fp-ts:
+        specifier: ^2.16.11
+        version: 2.16.11
+      onnx-buf:
+        specifier: 1.20.0-1
+        version: 1.20.0-1
     devDependencies:
       '@biomejs/biome':
         specifier: 2.6.12
@@ -29,9 +39,6 @@ importers:
       fast-check:
         specifier: 4.11.1
         version: 4.11.1
-      fp-ts:
-        specifier: 'catalog:'
-        version: 2.16.11
       turbo:
         specifier: 2.11.18
         version: 2.11.18

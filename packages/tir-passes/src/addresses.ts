@@ -27,7 +27,7 @@ import { needsItsGuard } from "./effects.js";
 import { type Body, hasBodies, type Loop, mapBodies, same, someStatement } from "./rewrite.js";
 
 /** How many bytes a pointer may lie below an element that it reaches. Data must lie above this address. */
-export const POINTER_REACH = 2 ** 20;
+const POINTER_REACH = 2 ** 20;
 
 type Term = LinearForm["terms"][number];
 
@@ -49,8 +49,11 @@ const MOST_ANCHORS = 8;
 
 const reaches = (gap: number, width: number) => gap >= 0 && gap < POINTER_REACH && gap % width === 0;
 
-/** Nothing where that serves, else far enough down that the other taps of a window can share the pointer. */
-const anchorFor = (bytes: number, width: number) => (reaches(bytes, width) ? 0 : bytes - POINTER_REACH / 16);
+/** Nothing where that serves. Taps that come in falling order get a pointer far enough down for the rest of them. */
+function anchorFor(bytes: number, width: number, last: Anchor | undefined): number {
+  if (reaches(bytes, width)) return 0;
+  return last && bytes < last.bytes ? bytes - POINTER_REACH / 16 : bytes;
+}
 
 /** The depth of what may change, or must stay where it is. */
 const PINNED = Number.POSITIVE_INFINITY;
@@ -127,7 +130,7 @@ class AddressSharer {
     const anchors = this.anchors.get(key) ?? [];
     let anchor = anchors.find(({ bytes }) => reaches(constant - bytes, width));
     if (!anchor) {
-      const bytes = anchorFor(constant, width);
+      const bytes = anchorFor(constant, width, anchors[0]);
       anchor = { pointer: this.chain(base, floor, levels, bytes), bytes };
       this.anchors.set(key, [anchor, ...anchors.slice(0, MOST_ANCHORS)]);
     }

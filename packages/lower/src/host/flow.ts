@@ -59,7 +59,12 @@ export type Instruction =
     }
   | { readonly kind: "constant"; readonly result: Variable; readonly tensor: Tensor }
   | Operators
-  | { readonly kind: "construct"; readonly result: Variable; readonly tag: number | ClosureCode; readonly fields: readonly Expr[] }
+  | {
+      readonly kind: "construct";
+      readonly result: Variable;
+      readonly tag: number | ClosureCode;
+      readonly fields: readonly Expr[];
+    }
   | { readonly kind: "unpack"; readonly record: Expr; readonly results: readonly Variable[] }
   | { readonly kind: "write"; readonly cell: Expr; readonly values: readonly Expr[] }
   /** Lets go of the first `pointers` slots of a cell that is written before anything reads it. */

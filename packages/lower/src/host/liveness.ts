@@ -1,7 +1,16 @@
 // One backward walk over a procedure. It drops what is pure and unused, finds the calls and branches in tail
 // position, and marks where each variable is last used in its block. A block looks only at itself: whether a variable
 // from outside is its to release is settled on the way down, when code is emitted.
-import { descend, type Expr, forEachPart, type Placeholder, runWork, tensorsInOrder, type Variable, type Work } from "@residua/ir-core";
+import {
+  descend,
+  type Expr,
+  forEachPart,
+  type Placeholder,
+  runWork,
+  tensorsInOrder,
+  type Variable,
+  type Work,
+} from "@residua/ir-core";
 import type { Instruction } from "./flow.js";
 
 export interface LiveInstruction {
@@ -112,7 +121,8 @@ export function analyseLiveness(body: readonly Instruction[]): Liveness {
       } else if (instruction.kind === "operators") {
         const { holders } = instruction;
         for (const result of unused) instruction.results.delete(result);
-        for (const result of instruction.results.keys()) if (callsAfterLastUse.get(result) !== calls) acrossCalls.add(result);
+        for (const result of instruction.results.keys())
+          if (callsAfterLastUse.get(result) !== calls) acrossCalls.add(result);
         inputs = tensorsInOrder([...instruction.results.values()]).filter((tensor) => tensor.kind === "placeholder");
         for (const input of inputs) use(holders.get(input)!);
       } else if (instruction.kind === "call") calls++;

@@ -103,11 +103,21 @@ function lower(module: Module, options: LowerOptions): Lowered {
   const firstSize = main.params.flatMap((param) => slotsOf(param.type)).length;
   for (const [i, name] of entryTypes.sizes.entries()) {
     const at = workspace.claim(SLOT_BYTES);
-    storeAt(prologue, WORKSPACE, at, loadAt("index", loadAt("address", WORKSPACE, HEADER.arguments), recordBytes(firstSize + i)));
+    storeAt(
+      prologue,
+      WORKSPACE,
+      at,
+      loadAt("index", loadAt("address", WORKSPACE, HEADER.arguments), recordBytes(firstSize + i)),
+    );
     state.sizes.define(name, loadAt("index", WORKSPACE, at));
   }
 
-  const context = new Context(module, options.operators, state.dispatchers, entryTypes.hasDerivedExtents || hasOpenExtents(module));
+  const context = new Context(
+    module,
+    options.operators,
+    state.dispatchers,
+    entryTypes.hasDerivedExtents || hasOpenExtents(module),
+  );
   const [entryArena, sharedArena] = [new Arena(), new Arena()];
   const instructions = timed("apply operators", () => translateEntry(context));
   const body = timed("plan memory", () => new ProcedureEmitter(state, instructions, entryArena, true).emit([]));
@@ -124,7 +134,9 @@ function lower(module: Module, options: LowerOptions): Lowered {
   const [workspaceBytes, constantBytes] = [workspace.bytes, library.constantBytes()];
   if (workspaceBytes > limit) refuse(`the program needs ${workspaceBytes} bytes of memory, and the limit is ${limit}`);
   if (workspaceBytes + constantBytes > MOST_MEMORY)
-    refuse(`the program and its constants need ${workspaceBytes + constantBytes} bytes, and the limit is ${MOST_MEMORY}`);
+    refuse(
+      `the program and its constants need ${workspaceBytes + constantBytes} bytes, and the limit is ${MOST_MEMORY}`,
+    );
 
   const readable = { functions, exports: [ENTRY], threads: target.threads, constantBytes, workspaceBytes };
   const isStraight = instructions.every(({ kind }) => kind !== "branch" && kind !== "call");
@@ -142,7 +154,8 @@ function lower(module: Module, options: LowerOptions): Lowered {
       stableResult: isStraight && returnsTensors && !state.heap.isUsed,
     },
     profiled: state.profiler?.kernels ?? [],
-    constants: (run) => library.constants((program, write) => run(forBackEnds(program, { ...target, fma: false }), write)),
+    constants: (run) =>
+      library.constants((program, write) => run(forBackEnds(program, { ...target, fma: false }), write)),
   };
 }
 

@@ -1,4 +1,13 @@
-import { constantOf, type Func, forEachBlock, type Module, mapType, type ScalarType, substituteTypes, type Type } from "@residua/ir-core";
+import {
+  constantOf,
+  type Func,
+  forEachBlock,
+  type Module,
+  mapType,
+  type ScalarType,
+  substituteTypes,
+  type Type,
+} from "@residua/ir-core";
 import { simplified } from "@residua/ops";
 
 /** The types of the variables that hold a value of `type`. */
@@ -12,7 +21,9 @@ export function typeKey(type: Type, hasOpenExtents: boolean): string {
   const keys = (types: readonly Type[]) => types.map((part) => typeKey(part, hasOpenExtents)).join(",");
   switch (type.kind) {
     case "tensor": {
-      const extents = type.shape.map((dim) => (dim === "?" || hasOpenExtents ? "_" : (constantOf(simplified(dim)) ?? "_")));
+      const extents = type.shape.map((dim) =>
+        dim === "?" || hasOpenExtents ? "_" : (constantOf(simplified(dim)) ?? "_"),
+      );
       return `${type.dtype}[${extents.join(",")}]`;
     }
     case "tuple":
@@ -39,7 +50,8 @@ export interface ConstructorInfo {
 /** Finds a constructor in a data type at its arguments. */
 export function constructorFinder(module: Module): (type: Type, ctor: string) => ConstructorInfo {
   const tags = new Map<string, number>();
-  for (const { constructors } of module.types.values()) for (const [tag, { name }] of constructors.entries()) tags.set(name, tag);
+  for (const { constructors } of module.types.values())
+    for (const [tag, { name }] of constructors.entries()) tags.set(name, tag);
   return (type, ctor) => {
     if (type.kind !== "data") throw new Error(`${ctor} does not make a ${type.kind}`);
     const { constructors, typeParams } = module.types.get(type.name)!;

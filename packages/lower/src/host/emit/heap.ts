@@ -47,7 +47,12 @@ const ONE = 2;
 const countOf = (record: Expr) => loadAt("int32", record, RECORD.count);
 const roundUp = (bytes: Expr, to: number) => and(add(bytes, to - 1), -to);
 
-function define(name: string, params: Variable[], results: ScalarType[], write: (code: StatementBuilder) => void): LoopFunction {
+function define(
+  name: string,
+  params: Variable[],
+  results: ScalarType[],
+  write: (code: StatementBuilder) => void,
+): LoopFunction {
   const code = new StatementBuilder();
   write(code);
   return { name, params, results: results.map((type) => ({ type, lanes: 1 })), body: code.statements, inline: "never" };
@@ -107,7 +112,11 @@ export class Heap {
 
   /** Frees a block that `allocate` gave, and nothing that it points to. */
   free(code: StatementBuilder, block: Expr, bytes: number): void {
-    this.give(code, block, bytes > SMALL_CLASSES * STEP ? code.let("class", this.classOf(block)) : int(Math.ceil(bytes / STEP)));
+    this.give(
+      code,
+      block,
+      bytes > SMALL_CLASSES * STEP ? code.let("class", this.classOf(block)) : int(Math.ceil(bytes / STEP)),
+    );
   }
 
   /** A record with one reference, whose slots are still to be written. */
@@ -115,7 +124,12 @@ export class Heap {
     const record = this.allocate(code, bytes);
     const pair = (low: number, high: number) => literal("int64", BigInt(low) + (BigInt(high) << 32n));
     storeAt(code, record, RECORD.count, pair(ONE, tag));
-    storeAt(code, record, RECORD.pointers, bytes > SMALL_CLASSES * STEP ? int32(pointers) : pair(pointers, Math.ceil(bytes / STEP)));
+    storeAt(
+      code,
+      record,
+      RECORD.pointers,
+      bytes > SMALL_CLASSES * STEP ? int32(pointers) : pair(pointers, Math.ceil(bytes / STEP)),
+    );
     return record;
   }
 
@@ -147,12 +161,20 @@ export class Heap {
     return define("heap_refill", [sizeClass], ["address"], (code) => {
       const wide = cast("int64", sizeClass);
       const large = code.let("large", sub(wide, SMALL_CLASSES + 1));
-      const bytes = code.let("bytes", select(le(wide, SMALL_CLASSES), mul(wide, STEP), shl(add(and(large, 3), 5), add(shr(large, 2), 6))));
+      const bytes = code.let(
+        "bytes",
+        select(le(wide, SMALL_CLASSES), mul(wide, STEP), shl(add(and(large, 3), 5), add(shr(large, 2), 6))),
+      );
       const count = code.let("count", max(div(BATCH_BYTES, bytes), 1));
       const start = code.let("start", loadAt("int64", WORKSPACE, HEADER.heapEnd));
       const end = code.let("end", add(start, roundUp(mul(count, bytes), ALIGNMENT)));
       const fail = () =>
-        this.workspace.fail(code, `out of memory, with a limit of ${this.limit} bytes`, undefined, new Map([["the need", end]]));
+        this.workspace.fail(
+          code,
+          `out of memory, with a limit of ${this.limit} bytes`,
+          undefined,
+          new Map([["the need", end]]),
+        );
       code.if(gt(end, this.limit), fail);
       const reserved = variable("reserved", "bool");
       code.emit({ kind: "reserve", bytes: roundUp(add(end, ALIGNMENT), GROWTH_BYTES), result: reserved });

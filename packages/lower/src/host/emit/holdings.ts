@@ -62,8 +62,10 @@ export class Holdings {
   /** Makes a reference for each of `values`, moving the block's own where this is the `last` use. */
   handOver(values: readonly Expr[], last: readonly Variable[]): void {
     const needed = new Map<Expr, number>();
-    for (const value of values) if (isRecord(value) && !this.immortal.has(value)) needed.set(value, (needed.get(value) ?? 0) + 1);
-    for (const variable of last) if (needed.has(variable) && this.owned.delete(variable)) needed.set(variable, needed.get(variable)! - 1);
+    for (const value of values)
+      if (isRecord(value) && !this.immortal.has(value)) needed.set(value, (needed.get(value) ?? 0) + 1);
+    for (const variable of last)
+      if (needed.has(variable) && this.owned.delete(variable)) needed.set(variable, needed.get(variable)! - 1);
     for (const [record, times] of needed) this.heap.retain(this.code, record, times);
   }
 }

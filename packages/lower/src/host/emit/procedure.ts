@@ -73,7 +73,10 @@ export class ProcedureEmitter {
       storeAt(code, result, RECORD.tag, int32(tag));
       return;
     }
-    holdings.declare(result, state.heap.allocateRecord(code, recordBytes(fields.length), tag, fields.filter(isRecord).length));
+    holdings.declare(
+      result,
+      state.heap.allocateRecord(code, recordBytes(fields.length), tag, fields.filter(isRecord).length),
+    );
     this.storeFields(result, fields);
     holdings.own([result]);
   }
@@ -141,7 +144,8 @@ export class ProcedureEmitter {
 
   private *branch({ selector, results }: Branch, { arms, last, unused, isTail }: LiveInstruction): Work<void> {
     const { code, holdings } = this;
-    if (!isTail) for (const variable of results) code.emit({ kind: "let", variable, value: zeroOf(variable.type), mutable: true });
+    if (!isTail)
+      for (const variable of results) code.emit({ kind: "let", variable, value: zeroOf(variable.type), mutable: true });
     // A tensor at a fixed place keeps it through every arm.
     const handed = last.filter((variable) => !holdings.planned.has(variable) && holdings.owned.delete(variable));
     const [outer, owned] = [code.statements, holdings.owned];

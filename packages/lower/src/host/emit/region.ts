@@ -1,4 +1,16 @@
-import { add, constantOf, type Expr, int, offset, type Placeholder, type StatementBuilder, type Tensor, type Variable, variable, WORKSPACE } from "@residua/ir-core";
+import {
+  add,
+  constantOf,
+  type Expr,
+  int,
+  offset,
+  type Placeholder,
+  type StatementBuilder,
+  type Tensor,
+  type Variable,
+  variable,
+  WORKSPACE,
+} from "@residua/ir-core";
 import type { Allocation, Step } from "../../kernels/region.js";
 import { isRecord, type Operators } from "../flow.js";
 import type { LiveInstruction } from "../liveness.js";
@@ -81,9 +93,13 @@ export function emitRegion(
     if (lifetime === "counted") allocateCounted(allocation, holder, tensor?.shape.length ?? 0, donor);
     else allocatePlanned(allocation, holder, bytes, donor);
     if (lifetime === "returned")
-      holdings.declareImmortal(holder, offset(WORKSPACE, int(state.workspace.claim(extentOffset(tensor!.shape.length)))));
+      holdings.declareImmortal(
+        holder,
+        offset(WORKSPACE, int(state.workspace.claim(extentOffset(tensor!.shape.length)))),
+      );
     else holdings.own([holder]);
-    if (tensor && lifetime !== "planned") describeTensor(code, holder, allocation.address, tensor.shape.map(sizes.resolve));
+    if (tensor && lifetime !== "planned")
+      describeTensor(code, holder, allocation.address, tensor.shape.map(sizes.resolve));
   }
 
   for (const step of plan.steps) {
@@ -95,7 +111,9 @@ export function emitRegion(
     else run();
     const endsHere = (used: Allocation | Placeholder) => lastSteps.get(used) === step;
     holdings.release(step.inputs.filter((input) => dying.has(input) && endsHere(input)).map(holderOf));
-    holdings.release(step.allocations.filter((used) => !outputs.has(used) && endsHere(used)).map((used) => allocated.get(used)!));
+    holdings.release(
+      step.allocations.filter((used) => !outputs.has(used) && endsHere(used)).map((used) => allocated.get(used)!),
+    );
   }
   for (const allocation of outputs.keys()) allocate(allocation);
   for (const [holder, value] of scalars) holdings.declare(holder, sizes.resolve(value));

@@ -1,4 +1,13 @@
-import { binary, cast, type Expr, forEachPart, mapChildren, mapStatement, refuse, type Statement } from "@residua/ir-core";
+import {
+  binary,
+  cast,
+  type Expr,
+  forEachPart,
+  mapChildren,
+  mapStatement,
+  refuse,
+  type Statement,
+} from "@residua/ir-core";
 
 /** What each size stands for in the code. */
 export class Sizes {
@@ -11,7 +20,10 @@ export class Sizes {
   /** `e` with no size in it. */
   readonly resolve = (e: Expr): Expr => {
     if (e.kind !== "size") return mapChildren(e, this.resolve);
-    return this.values.get(e.name) ?? refuse(`nothing fixes the dimension ${e.name}: it must stand alone as an extent of a parameter of @main`);
+    return (
+      this.values.get(e.name) ??
+      refuse(`nothing fixes the dimension ${e.name}: it must stand alone as an extent of a parameter of @main`)
+    );
   };
 
   readonly resolveAll = (statements: readonly Statement[]): readonly Statement[] =>

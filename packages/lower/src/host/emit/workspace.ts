@@ -33,7 +33,8 @@ export class Workspace {
   /** Ends the run with an error that shows the values of `details`. */
   fail(code: StatementBuilder, reason: string, span?: Span, details: ReadonlyMap<string, Expr> = new Map()): void {
     const shown = [...details].slice(0, MOST_DETAILS);
-    for (const [i, [, value]] of shown.entries()) storeAt(code, WORKSPACE, HEADER.details + i * SLOT_BYTES, cast("float64", value));
+    for (const [i, [, value]] of shown.entries())
+      storeAt(code, WORKSPACE, HEADER.details + i * SLOT_BYTES, cast("float64", value));
     storeAt(code, WORKSPACE, HEADER.failure, int32(this.failures.length));
     this.failures.push({ reason, span, details: shown.map(([name]) => name) });
     code.emit({ kind: "abort" });

@@ -65,7 +65,10 @@ class Group {
     private readonly heap: Heap,
   ) {
     this.places = new Map(members.map((fn, place) => [fn.name, place]));
-    this.args = new Registers("argument", members.map((fn) => typesOf(fn.params)));
+    this.args = new Registers(
+      "argument",
+      members.map((fn) => typesOf(fn.params)),
+    );
     this.results = new Registers("result", members.map(resultTypes));
     this.isRecursive = members.map((fn) => runWork(this.findCalls(fn.body))).some((found) => found.calls);
   }
@@ -108,7 +111,8 @@ class Group {
       code.assign(frame, loadAt("address", top, FRAME.below));
       heap.free(code, top, bytes);
       const registers = this.results.assign(typesOf(call.results));
-      for (const [i, variable] of call.results.entries()) code.emit({ kind: "let", variable, value: registers[i]!, mutable: false });
+      for (const [i, variable] of call.results.entries())
+        code.emit({ kind: "let", variable, value: registers[i]!, mutable: false });
     });
     const state = this.addState(resume.concat(rest), saved);
     const top = heap.allocate(code, bytes);
@@ -139,12 +143,15 @@ class Group {
           arms.push(arm.body);
           for (const variable of arm.live) live.add(variable);
         }
-        backwards = [s.kind === "if" ? { ...s, ifTrue: arms[0]!, ifFalse: arms[1]! } : ({ ...s, cases: arms } as Statement)];
+        backwards = [
+          s.kind === "if" ? { ...s, ifTrue: arms[0]!, ifFalse: arms[1]! } : ({ ...s, cases: arms } as Statement),
+        ];
       }
       for (const variable of s.kind === "assign" ? [s.variable] : declaredBy(s)) live.delete(variable);
       // A branch's results are assigned in one state and declared in another.
       if (s.kind === "assign") this.lasting.add(s.variable);
-      if (this.suspending.has(s)) for (const operand of operandsOf(s)) forEachVariable(operand, (variable) => live.add(variable));
+      if (this.suspending.has(s))
+        for (const operand of operandsOf(s)) forEachVariable(operand, (variable) => live.add(variable));
       else for (const variable of freeVariables([s])) live.add(variable);
     }
     return { body: backwards.reverse(), live };
@@ -182,17 +189,21 @@ class Group {
   merge(name: string): LoopFunction {
     const entries = this.members.map((fn) => {
       const registers = this.args.assign(typesOf(fn.params));
-      const start = fn.params.map((param, i): Statement => ({ kind: "let", variable: param, value: registers[i]!, mutable: false }));
+      const start = fn.params.map(
+        (param, i): Statement => ({ kind: "let", variable: param, value: registers[i]!, mutable: false }),
+      );
       const body = start.concat(fn.body);
       return this.suspending.size > 0 ? runWork(this.cut(body, { live: new Set(), jump: [] })).body : body;
     });
     const cases = entries.concat(this.states).map((body, state) => this.finishState(body, state));
     const code = new StatementBuilder();
-    const declare = (declared: Variable, value: Expr) => code.emit({ kind: "let", variable: declared, value, mutable: true });
+    const declare = (declared: Variable, value: Expr) =>
+      code.emit({ kind: "let", variable: declared, value, mutable: true });
     const params = this.args.all.map((register) => variable(register.name, register.type));
     for (const [i, register] of this.args.all.entries()) declare(register, params[i]!);
     if (this.members.length > 1) params.push(variable("first", "int32"));
-    if (this.suspending.size > 0) for (const unset of [this.frame, ...this.results.all, ...this.lasting]) declare(unset, zeroOf(unset.type));
+    if (this.suspending.size > 0)
+      for (const unset of [this.frame, ...this.results.all, ...this.lasting]) declare(unset, zeroOf(unset.type));
     if (cases.length > 1) {
       declare(this.state, this.members.length > 1 ? params.at(-1)! : int32(0));
       code.emit({ kind: "block", label: this.dispatch, body: [{ kind: "switch", selector: this.state, cases }] });
@@ -206,7 +217,14 @@ class Group {
     const results = this.results.all.map((register) => variable(register.name, register.type));
     const values = this.results.assign(resultTypes(fn)).map((register) => results[this.results.all.indexOf(register)]!);
     const args = [...this.args.spread(params), int32(this.places.get(fn.name)!)];
-    return { ...fn, params, body: [{ kind: "call", name: merged, args, results }, { kind: "return", values }] };
+    return {
+      ...fn,
+      params,
+      body: [
+        { kind: "call", name: merged, args, results },
+        { kind: "return", values },
+      ],
+    };
   }
 }
 
@@ -226,6 +244,9 @@ export function removeRecursion(entry: LoopFunction, procedures: readonly LoopFu
     if (!group.isRecursive) return members;
     if (members.length === 1) return [group.merge(members[0]!.name)];
     const name = `group_${i}`;
-    return [group.merge(name), ...members.filter((fn) => calledFromOutside.has(fn.name)).map((fn) => group.doorway(fn, name))];
+    return [
+      group.merge(name),
+      ...members.filter((fn) => calledFromOutside.has(fn.name)).map((fn) => group.doorway(fn, name)),
+    ];
   });
 }

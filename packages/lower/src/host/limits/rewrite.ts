@@ -1,4 +1,12 @@
-import { bodiesOf, descend, mapStatement, runWork, type Statement, StatementBuilder, type Work } from "@residua/ir-core";
+import {
+  bodiesOf,
+  descend,
+  mapStatement,
+  runWork,
+  type Statement,
+  StatementBuilder,
+  type Work,
+} from "@residua/ir-core";
 
 type Body = readonly Statement[];
 

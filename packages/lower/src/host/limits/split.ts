@@ -71,7 +71,8 @@ class Splitter {
     this.parts.push({ name, params: [], results: [{ type: "int32", lanes: 1 }], body: inner, inline: "never" });
     const exit = variable("exit", "int32");
     const statements: Statement[] = [{ kind: "call", name, args: [], results: [exit] }];
-    if (jumps.length > 0) statements.push({ kind: "switch", selector: exit, cases: [[], ...jumps.map((jump) => [jump])] });
+    if (jumps.length > 0)
+      statements.push({ kind: "switch", selector: exit, cases: [[], ...jumps.map((jump) => [jump])] });
     return statements.map((code) => ({ code, count: 1, depth: 1 }));
   }
 
@@ -95,7 +96,11 @@ class Splitter {
   private compound(s: Statement, bodies: readonly Measured<Body>[]): Measured<Statement> {
     const { code, count, depth } = together(bodies);
     if (s.kind !== "switch" || count <= MOST_STATEMENTS || bodies.length <= 2)
-      return { code: s.kind === "switch" ? { ...s, cases: code } : withBodies(s, code), count: count + 1, depth: depth + 1 };
+      return {
+        code: s.kind === "switch" ? { ...s, cases: code } : withBodies(s, code),
+        count: count + 1,
+        depth: depth + 1,
+      };
     const middle = bodies.length >> 1;
     const low = this.fit([this.compound(s, bodies.slice(0, middle))]);
     const high = this.fit([this.compound({ ...s, selector: sub(s.selector, middle) }, bodies.slice(middle))]);
@@ -129,7 +134,8 @@ function shareVariables(functions: readonly LoopFunction[], workspace: Workspace
       for (const operand of operandsOf(s)) forEachVariable(operand, mention);
     });
   }
-  const fetch = (e: Expr) => replaceParts(e, (part) => (places.has(part) ? load(part.type, places.get(part)!, int(0), part.lanes) : undefined));
+  const fetch = (e: Expr) =>
+    replaceParts(e, (part) => (places.has(part) ? load(part.type, places.get(part)!, int(0), part.lanes) : undefined));
   const publish = (code: StatementBuilder, variables: readonly Variable[]) => {
     for (const shared of variables) if (places.has(shared)) code.store(places.get(shared)!, 0, shared);
   };
@@ -137,7 +143,8 @@ function shareVariables(functions: readonly LoopFunction[], workspace: Workspace
     const start = new StatementBuilder();
     publish(start, fn.params);
     const body = rewriteBody(fn.body, (s, code) => {
-      if ((s.kind === "let" || s.kind === "assign") && places.has(s.variable)) return code.store(places.get(s.variable)!, 0, fetch(s.value));
+      if ((s.kind === "let" || s.kind === "assign") && places.has(s.variable))
+        return code.store(places.get(s.variable)!, 0, fetch(s.value));
       code.emit(mapStatement(s, fetch, (nested) => nested));
       publish(code, declaredBy(s));
     });
@@ -167,7 +174,9 @@ export function splitFunction(fn: LoopFunction, workspace: Workspace): LoopFunct
   });
   const splitter = new Splitter(fn.name);
   const body: Statement[] = [
-    ...results.map((result): Statement => ({ kind: "let", variable: result, value: zeroOf(result.type), mutable: true })),
+    ...results.map(
+      (result): Statement => ({ kind: "let", variable: result, value: zeroOf(result.type), mutable: true }),
+    ),
     { kind: "block", label: done, body: runWork(splitter.shorten(breaking)).code },
     { kind: "return", values: results },
   ];

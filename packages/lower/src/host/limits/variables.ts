@@ -1,4 +1,12 @@
-import { declaredBy, type Expr, forEachPart, forEachStatement, operandsOf, type Statement, type Variable } from "@residua/ir-core";
+import {
+  declaredBy,
+  type Expr,
+  forEachPart,
+  forEachStatement,
+  operandsOf,
+  type Statement,
+  type Variable,
+} from "@residua/ir-core";
 
 export function forEachVariable(e: Expr, visit: (variable: Variable) => void): void {
   forEachPart(e, (part) => {

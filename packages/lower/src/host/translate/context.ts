@@ -1,4 +1,12 @@
-import { constantTensor, elementCount, type Module, type Size, size, type TensorBytes, type Type } from "@residua/ir-core";
+import {
+  constantTensor,
+  elementCount,
+  type Module,
+  type Size,
+  size,
+  type TensorBytes,
+  type Type,
+} from "@residua/ir-core";
 import type { OperatorTable } from "@residua/ops";
 import type { Procedure } from "../flow.js";
 import { type ConstructorInfo, constructorFinder, typeKey } from "../types.js";
@@ -43,7 +51,11 @@ export class Context {
   }
 
   constant(value: TensorBytes): Known {
-    const known = this.constants.get(value) ?? { kind: "known", tensor: constantTensor(value), basis: elementCount(value.shape) };
+    const known = this.constants.get(value) ?? {
+      kind: "known",
+      tensor: constantTensor(value),
+      basis: elementCount(value.shape),
+    };
     this.constants.set(value, known);
     return known;
   }

@@ -94,7 +94,9 @@ export class OperatorCall {
     const operator = this.context.operators.lookup(this.op) ?? refuse(`unknown operator ${this.op}`, span);
     const requirements: { condition: Expr; reason: string }[] = [];
     const operands = args.map(({ meaning, type }) => this.operandOf(meaning, type));
-    const applied = attempt(() => operator.apply(operands, attrs, (condition, reason) => requirements.push({ condition, reason })));
+    const applied = attempt(() =>
+      operator.apply(operands, attrs, (condition, reason) => requirements.push({ condition, reason })),
+    );
     if (applied._tag === "Right" || !this.context.checksExtents)
       return { operands: new Set(leavesOf(operands)), result: orRefuse(applied, span), requirements };
     // The types allowed the call, and only what is known here of a `?` rules it out. It may never run.
@@ -107,7 +109,11 @@ export class OperatorCall {
       );
     };
     this.basis = undefined;
-    return { operands: new Set(), result: standIn(local.type), requirements: [{ condition: FALSE, reason: applied.left.message }] };
+    return {
+      operands: new Set(),
+      result: standIn(local.type),
+      requirements: [{ condition: FALSE, reason: applied.left.message }],
+    };
   }
 
   private needsData({ operands, result, requirements }: Application): boolean {
@@ -137,7 +143,10 @@ export class OperatorCall {
     const count = fixedCount(result);
     const bytes = count * byteWidth(result.dtype);
     if (bytes > MOST_TENSOR_BYTES)
-      refuse(`${this.op}: the result takes ${bytes} bytes, and a tensor can take at most ${MOST_TENSOR_BYTES}`, binding.span);
+      refuse(
+        `${this.op}: the result takes ${bytes} bytes, and a tensor can take at most ${MOST_TENSOR_BYTES}`,
+        binding.span,
+      );
     const scalar = this.hasPending ? undefined : scalarExpression(result, scope);
     if (scalar) return scalar.kind === "literal" ? scalar : scope.let(binding.local.name, scalar);
     if (basis !== undefined && !Number.isNaN(count)) return { kind: "known", tensor: result, basis };
@@ -148,7 +157,8 @@ export class OperatorCall {
     if (someAttribute(attrs, isExpr)) this.basis = undefined;
     let application = this.apply(args, attrs);
     if (!this.needsData(application)) {
-      for (const { condition, reason } of application.requirements) this.scope.check(condition, reason, this.binding.span);
+      for (const { condition, reason } of application.requirements)
+        this.scope.check(condition, reason, this.binding.span);
       return this.meaningOf(application.result);
     }
     if (this.hasPending) {

@@ -111,7 +111,10 @@ export class Scope {
 
   /** The value, from here on, of an index or bool expression that reads tensors. */
   evaluate(e: Expr): Expr {
-    const holder = this.compute("extent", compute([], () => (e.type === "index" ? cast("int64", e) : e)));
+    const holder = this.compute(
+      "extent",
+      compute([], () => (e.type === "index" ? cast("int64", e) : e)),
+    );
     this.close();
     return holder;
   }
@@ -155,7 +158,10 @@ export class Scope {
     if (isScalar && tensor.kind === "constant") return literal(tensor.dtype, scalarOf(tensor.value));
     // What is much larger than the constants that it comes from, as zeros are, is better made than stored.
     if (elementCount(tensor.shape.map((extent) => constantOf(extent)!)) > 2 * basis)
-      return this.compute("filled", compute(tensor.shape, (...axes) => at(tensor, ...axes)));
+      return this.compute(
+        "filled",
+        compute(tensor.shape, (...axes) => at(tensor, ...axes)),
+      );
     const result = variable("constant", isScalar ? tensor.dtype : "address");
     this.emit({ kind: "constant", result, tensor });
     return result;

@@ -56,7 +56,14 @@ export class Translator {
       const value = loadAt("index", tensor, extentOffset(axis));
       if (dim !== "?") {
         const reason = `expected ${printDim(dim)} on axis ${axis} of %${tensor.name}`;
-        this.scope.emit({ kind: "check", condition: eq(value, dim), reason, span, details: new Map([[name, value]]), received: true });
+        this.scope.emit({
+          kind: "check",
+          condition: eq(value, dim),
+          reason,
+          span,
+          details: new Map([[name, value]]),
+          received: true,
+        });
         return dim;
       }
       const size = this.context.freshSize(name);
@@ -152,7 +159,9 @@ export class Translator {
         : [context.dispatchers.procedureFor(context.keyOf(callee.type), callee.type as FunctionType), [target as Expr]];
     const args = leading.concat(this.slots(operands));
     scope.close();
-    return this.receive(local.name, local.type, span, (results) => scope.emit({ kind: "call", callee: procedure, args, results }));
+    return this.receive(local.name, local.type, span, (results) =>
+      scope.emit({ kind: "call", callee: procedure, args, results }),
+    );
   }
 
   private unpack(record: Expr, name: string, type: Type, span: Span | undefined): Meaning {
@@ -162,8 +171,12 @@ export class Translator {
   private bindPattern(pattern: Pattern, subject: Meaning, type: Type, span: Span | undefined): void {
     if (pattern.kind === "bind") this.meanings.set(pattern.local, subject);
     if (pattern.kind === "bind" || pattern.kind === "wildcard") return;
-    const types = pattern.kind === "construct" ? this.context.findConstructor(type, pattern.ctor).fields : (type as Type & { kind: "tuple" }).fields;
-    const parts = pattern.kind === "construct" ? this.unpack(subject as Expr, "field", tupleType(types), span) : subject;
+    const types =
+      pattern.kind === "construct"
+        ? this.context.findConstructor(type, pattern.ctor).fields
+        : (type as Type & { kind: "tuple" }).fields;
+    const parts =
+      pattern.kind === "construct" ? this.unpack(subject as Expr, "field", tupleType(types), span) : subject;
     for (const [i, field] of pattern.fields.entries()) this.bindPattern(field, fieldsOf(parts)[i]!, types[i]!, span);
   }
 
@@ -180,7 +193,9 @@ export class Translator {
     this.scope.close();
     const arms: Instruction[][] = [];
     for (const work of works) arms.push(yield* this.arm(work));
-    return this.receive(local.name, local.type, span, (results) => this.scope.emit({ kind: "branch", selector, arms, results }));
+    return this.receive(local.name, local.type, span, (results) =>
+      this.scope.emit({ kind: "branch", selector, arms, results }),
+    );
   }
 
   private *match(binding: Binding, atom: Atom, clauses: readonly Clause[], partial: boolean): Work<Meaning> {
@@ -193,7 +208,12 @@ export class Translator {
       return this.block(clauses[i]!.body);
     });
     if (works.length > 1 || (partial && tests[0] !== TRUE)) this.scope.close();
-    const chosen = tests.slice(0, -1).reduceRight((later, test, i) => this.scope.let("clause", select(test, int32(i), later)), int32(tests.length - 1));
+    const chosen = tests
+      .slice(0, -1)
+      .reduceRight(
+        (later, test, i) => this.scope.let("clause", select(test, int32(i), later)),
+        int32(tests.length - 1),
+      );
     if (tests.length === 0 || (partial && tests.at(-1) !== TRUE)) {
       const fits = tests.reduce((earlier, test) => this.scope.let("fits", select(earlier, TRUE, test)), FALSE);
       this.scope.check(fits, "no clause of this match? fits the value", span);
