@@ -1,1 +1,2 @@
-export {};
+export { ResiduaError } from "./error.js";
+export * from "./machine/index.js";

@@ -1,4 +1,5 @@
 export * from "./build.js";
+export * from "./callers.js";
 export * from "./check.js";
 export * from "./interpret.js";
 export * from "./print.js";

@@ -1,0 +1,23 @@
+// The first mebibyte of memory belongs to the back end. The constants follow it, and then the workspace.
+// Words that different threads write lie a pair of cache lines apart.
+export const LINE_PAIR = 128;
+export const MAX_THREADS = 256;
+
+export const CONTROL = {
+  aborted: 1024,
+  threads: 1152,
+  mayWait: 1156,
+  lease: 1160,
+  failed: 1164,
+  sleeping: 1280,
+  pending: 1408,
+  ranges: 1536,
+  jobKind: 65536,
+  jobArguments: 65544,
+  vectorConstants: 524288,
+} as const;
+
+/** No program's data lies below this address, so an immediate up to it never leaves a negative rest. */
+export const CONSTANTS_OFFSET = 1048576;
+
+export const workspaceOffset = (constantBytes: number): number => CONSTANTS_OFFSET + Math.ceil(constantBytes / 64) * 64;

@@ -1,0 +1,3 @@
+export type { Machine } from "./machine.js";
+export { availableThreads, hasRelaxedSimd } from "./platform.js";
+export { createWasmMachine, loadWasmMachine, type WasmImage } from "./wasm-machine.js";
