@@ -238,6 +238,48 @@ importers:
         specifier: workspace:^
         version: link:../ops
 
+  tools/repository:
+    devDependencies:
+      '@residua/arith':
+        specifier: workspace:^
+        version: link:../../packages/arith
+      '@residua/autodiff':
+        specifier: workspace:^
+        version: link:../../packages/autodiff
+      '@residua/cli':
+        specifier: workspace:^
+        version: link:../../apps/cli
+      '@residua/codegen-c':
+        specifier: workspace:^
+        version: link:../../packages/codegen-c
+      '@residua/codegen-wasm':
+        specifier: workspace:^
+        version: link:../../packages/codegen-wasm
+      '@residua/ir-core':
+        specifier: workspace:^
+        version: link:../../packages/ir-core
+      '@residua/lower':
+        specifier: workspace:^
+        version: link:../../packages/lower
+      '@residua/onnx':
+        specifier: workspace:^
+        version: link:../../packages/onnx
+      '@residua/ops':
+        specifier: workspace:^
+        version: link:../../packages/ops
+      '@residua/relay-pe':
+        specifier: workspace:^
+        version: link:../../packages/relay-pe
+      '@residua/runtime':
+        specifier: workspace:^
+        version: link:../../packages/runtime
+      '@residua/tir-passes':
+        specifier: workspace:^
+        version: link:../../packages/tir-passes
+      residua:
+        specifier: workspace:^
+        version: link:../../packages/residua
+
 packages:
 
   '@babel/runtime@7.29.20':
