@@ -238,6 +238,18 @@ importers:
         specifier: workspace:^
         version: link:../ops
 
+  tools/bench:
+    devDependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
+      onnx-buf:
+        specifier: 1.20.0-1
+        version: 1.20.0-1
+      residua:
+        specifier: workspace:^
+        version: link:../../packages/residua
+
   tools/repository:
     devDependencies:
       '@residua/arith':
