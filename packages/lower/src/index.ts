@@ -1,1 +1,4 @@
-export {};
+export type { ProfiledKernel } from "./host/emit/profile.js";
+export { type Lowered, type LowerOptions, lowerModule } from "./host/lower-module.js";
+export { signatureOf } from "./host/signature.js";
+export type { ConstantWriter, Region, RegionPlan, RunOnWasm } from "./kernels/region.js";

@@ -7,6 +7,8 @@ export interface TensorSignature {
   readonly kind: "tensor";
   readonly dtype: DType;
   readonly shape: readonly Extent[];
+  /** Where an ONNX model leaves even the rank open. `shape` is then empty. */
+  readonly anyRank?: true;
 }
 
 /** The type of a value that can enter or leave a program. */

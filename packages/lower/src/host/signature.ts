@@ -1,15 +1,7 @@
-import {
-  constantOf,
-  type Dim,
-  isPreludeList,
-  type Module,
-  printType,
-  refuse,
-  substituteTypes,
-  type Type,
-} from "@residua/ir-core";
+import { attempt, constantOf, type Diagnostic, type Dim, isPreludeList, type Module, printType, refuse, substituteTypes, type Type } from "@residua/ir-core";
 import { simplified } from "@residua/ops";
 import type { DataSignature, Extent, Signature, TypeSignature } from "@residua/runtime";
+import type * as E from "fp-ts/lib/Either.js";
 
 /** A nested data type such as `Nest[A] { More(Nest[(A, A)]) }` has no end of instances. */
 const MOST_INSTANCES_OF_A_TYPE = 1000;
@@ -52,10 +44,7 @@ export function entryTypesOf(module: Module, outputNames?: readonly string[]): E
     if (!places.has(name)) {
       const count = (instanceCounts.get(type.name) ?? 0) + 1;
       if (count > MOST_INSTANCES_OF_A_TYPE || name.length > LONGEST_TYPE_NAME)
-        refuse(
-          `${what} holds ${type.name} at ever larger type arguments, so it cannot enter or leave @main`,
-          main.span,
-        );
+        refuse(`${what} holds ${type.name} at ever larger type arguments, so it cannot enter or leave @main`, main.span);
       instanceCounts.set(type.name, count);
       const index = places.size;
       places.set(name, index);
@@ -85,4 +74,8 @@ export function entryTypesOf(module: Module, outputNames?: readonly string[]): E
   const result: TypeSignature = outputNames && value.kind !== "tuple" ? { kind: "tuple", fields: [value] } : value;
   const signature = { params, result, dataTypes, ...(outputNames && { outputNames }) };
   return { signature, sizes: [...sizes], hasDerivedExtents };
+}
+
+export function signatureOf(module: Module, outputNames?: readonly string[]): E.Either<Diagnostic, Signature> {
+  return attempt(() => entryTypesOf(module, outputNames).signature);
 }

@@ -1,7 +1,7 @@
 import { ResiduaError } from "../error.js";
-import type { Signature, TensorSignature } from "../signature.js";
+import { isScalar, type Signature, type TensorSignature } from "../signature.js";
 import { ARRAYS } from "./dtypes.js";
-import { storeScalar } from "./scalars.js";
+import { loadScalar, storeScalar } from "./scalars.js";
 import { mapTensors, mismatch, type Path, showPath, showValue } from "./traverse.js";
 import { type Arguments, countOf, type NamedValues, type Tensor, type Value } from "./value.js";
 
@@ -11,6 +11,9 @@ export type Sizes = Map<string, { readonly value: number; readonly path: Path }>
 const showShape = (shape: readonly unknown[]) => `[${shape.map((extent) => extent ?? "?").join(", ")}]`;
 const isExtent = (extent: unknown) =>
   Number.isInteger(extent) && (extent as number) >= 0 && (extent as number) < 2 ** 31;
+
+// A Node Buffer's `slice` would share its memory.
+const ownedCopy = (tensor: Tensor): Tensor => ({ ...tensor, data: Reflect.construct(ARRAYS[tensor.dtype], [tensor.data]) });
 
 export const holdsOnlyBits = (data: Uint8Array): boolean => data.every((element) => element < 2);
 
@@ -28,7 +31,7 @@ function checkShape(type: TensorSignature, shape: readonly number[], path: Path,
 }
 
 /** `value` as a new tensor that shares its elements. */
-export function checkTensor(type: TensorSignature, value: unknown, path: Path, sizes: Sizes): Tensor {
+function checkTensor(type: TensorSignature, value: unknown, path: Path, sizes: Sizes): Tensor {
   const { dtype } = type;
   const Kind = ARRAYS[dtype];
   if (typeof value !== "object" && type.shape.length === 0) {
@@ -40,7 +43,7 @@ export function checkTensor(type: TensorSignature, value: unknown, path: Path, s
   if (given !== dtype)
     mismatch(path, `a tensor { dtype: "${dtype}", shape: ${showShape(type.shape)}, data }`, showValue(value));
   if (!Array.isArray(shape)) mismatch({ parent: path, step: ".shape" }, "an array", showValue(shape));
-  checkShape(type, shape, path, sizes);
+  checkShape(type.anyRank ? { ...type, shape: shape.map(() => null) } : type, shape, path, sizes);
   // The tag, unlike `instanceof`, also knows arrays from another realm.
   if (data?.[Symbol.toStringTag] !== Kind.name)
     mismatch({ parent: path, step: ".data" }, `a ${Kind.name}`, showValue(data));
@@ -51,7 +54,7 @@ export function checkTensor(type: TensorSignature, value: unknown, path: Path, s
 }
 
 /** The arguments in parameter order. */
-export function orderArguments(names: readonly string[], args: Arguments = []): readonly Value[] {
+function orderArguments(names: readonly string[], args: Arguments = []): readonly Value[] {
   const expected = () =>
     names.length > 0 ? names.slice(0, 20).join(", ") + (names.length > 20 ? ", ..." : "") : "none";
   if (Array.isArray(args)) {
@@ -80,11 +83,10 @@ export interface CheckedArguments {
 export function checkArguments(
   signature: Signature,
   args: Arguments | undefined,
-  keepArrays: boolean,
-): CheckedArguments {
+  keepArrays: boolean, keep: (tensor: Tensor) => Tensor = (tensor) => tensor): CheckedArguments {
   const { params, dataTypes } = signature;
   const sizes: Sizes = new Map();
-  const tensor = (type: TensorSignature, value: unknown, path: Path) => checkTensor(type, value, path, sizes);
+  const tensor = (type: TensorSignature, value: unknown, path: Path) => keep(checkTensor(type, value, path, sizes));
   const ordered = orderArguments(
     params.map((param) => param.name),
     args,
@@ -99,4 +101,18 @@ export function checkArguments(
 export function laidOutAs(args: Arguments | undefined, signature: Signature, values: readonly Value[]): Arguments {
   if (args === undefined || Array.isArray(args)) return values;
   return Object.fromEntries(signature.params.map(({ name }, i) => [name, values[i]!]));
+}
+
+/** A result that was computed in JavaScript, as a caller gets one: with buffers of its own, and plain scalars. */
+export function checkResult({ result, dataTypes }: Signature, value: unknown, sizes: Sizes): Value {
+  const tensor = (type: TensorSignature, part: unknown, path: Path) => {
+    const checked = checkTensor(type, part, path, sizes);
+    return isScalar(type) ? loadScalar(checked.data, type.dtype) : ownedCopy(checked);
+  };
+  return mapTensors({ dataTypes, tensor, keepArrays: false }, result, value, "the result");
+}
+
+/** As `checkArguments`, but the values share no memory with `args`. */
+export function copyArguments(signature: Signature, args: Arguments | undefined): Value[] {
+  return checkArguments(signature, args, true, ownedCopy).values;
 }

@@ -1,0 +1,76 @@
+import { didYouMean, type Module } from "@residua/ir-core";
+import type { OperatorTable } from "@residua/ops";
+import type { Trace } from "@residua/relay-pe";
+import { type NamedValues, ResiduaError } from "@residua/runtime";
+
+/** ONNX bytes, Relay text, or a typed module. */
+export type Source = Uint8Array | ArrayBuffer | string | Module;
+
+export const TARGETS = ["wasm", "c", "interp"] as const;
+export type TargetName = (typeof TARGETS)[number];
+
+export interface CompileOptions {
+  /** `"wasm"` unless given. `"c"` needs a C compiler, and `"interp"` is the reference, with no optimisation at all. */
+  readonly target?: TargetName | undefined;
+  /** At most this many. By default, the cores available. */
+  readonly threads?: number | undefined;
+  /** Fixes the symbolic dimensions of parameters. */
+  readonly shapes?: Readonly<Record<string, readonly number[]>> | undefined;
+  /** The program is specialised to these parameters, and they leave its signature. */
+  readonly constants?: NamedValues | undefined;
+  /** The files beside an ONNX model, by name. */
+  readonly externalData?: Readonly<Record<string, Uint8Array>> | undefined;
+  /** The most bytes that a run may use, constants aside. */
+  readonly memoryLimit?: number | undefined;
+  /** The processor to compile C for, as `-march` names it. By default, this one. */
+  readonly cpu?: string | undefined;
+  /** Whether to time each kernel, for `program.profile()`. */
+  readonly profile?: boolean | undefined;
+  /** The operators that the source may use. By default, the built-in ones. */
+  readonly operators?: OperatorTable | undefined;
+  /** Receives what the partial evaluator decided at each call, once for each time that it runs. */
+  readonly explain?: ((trace: Trace) => void) | undefined;
+  /** Whether weights may be stored larger than they came, for speed. It is on unless false, as are those below. */
+  readonly expandWeights?: boolean | undefined;
+  readonly partialEvaluation?: boolean | undefined;
+  readonly zeroElimination?: boolean | undefined;
+  readonly fusion?: boolean | undefined;
+  readonly cse?: boolean | undefined;
+}
+
+type Rule = readonly [expected: string, test: (value: unknown) => boolean];
+
+const isCount = (least: number) => (value: unknown) => Number.isSafeInteger(value) && (value as number) >= least;
+const isTableOf = (test: (entry: unknown) => boolean) => (value: unknown) =>
+  Object.prototype.toString.call(value) === "[object Object]" && Object.values(value as object).every(test);
+
+const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
+
+const RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
+  target: ['"wasm", "c" or "interp"', (value) => TARGETS.includes(value as TargetName)],
+  threads: ["a positive integer", isCount(1)],
+  shapes: ["an object of shapes by parameter name", isTableOf((shape) => Array.isArray(shape) && shape.every(isCount(0)))],
+  constants: ["an object of values by parameter name", isTableOf(() => true)],
+  externalData: ["an object of bytes by file name", isTableOf(() => true)],
+  memoryLimit: ["a positive number of bytes", isCount(1)],
+  cpu: ["the name of a processor", (value) => typeof value === "string"],
+  profile: SWITCH,
+  operators: ["an operator table", (value) => typeof (value as OperatorTable | null)?.lookup === "function"],
+  explain: ["a function", (value) => typeof value === "function"],
+  expandWeights: SWITCH,
+  partialEvaluation: SWITCH,
+  zeroElimination: SWITCH,
+  fusion: SWITCH,
+  cse: SWITCH,
+};
+
+export function checkOptions(options: CompileOptions): void {
+  if (!isTableOf(() => true)(options)) throw new ResiduaError(`expected an object of options, got ${String(options)}`);
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    if (!Object.hasOwn(RULES, name)) throw new ResiduaError(`there is no option ${name}${didYouMean(name, Object.keys(RULES))}`);
+    const [expected, test] = RULES[name as keyof CompileOptions];
+    const found = typeof value === "object" && value !== null ? "something else" : typeof value === "string" ? `"${value}"` : String(value);
+    if (!test(value)) throw new ResiduaError(`option ${name}: expected ${expected}, got ${found}`);
+  }
+}

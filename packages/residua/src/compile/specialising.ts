@@ -1,0 +1,109 @@
+// Some ONNX models have no type until they run: a shape depends on the value of an input, or a rank on a size. Such a
+// model is compiled at its first run, for the values and shapes that the importer asks for, and again when they change.
+import {
+  type Arguments,
+  type BoundCall,
+  checkArguments,
+  disposable,
+  laidOutAs,
+  type NamedValues,
+  refuseDisposed,
+  type Tensor,
+} from "@residua/runtime";
+import { Compilation, type Needs } from "./compilation.js";
+import type { CompiledProgram } from "./compile.js";
+import { declaredSignature } from "./onnx-source.js";
+
+const MOST_SPECIALISATIONS = 16;
+
+interface Specialisation {
+  readonly program: CompiledProgram;
+  readonly constants: NamedValues;
+  readonly shapes: Readonly<Record<string, readonly number[]>>;
+  /** Bound calls may outlive its place in the cache. */
+  isBound: boolean;
+}
+
+const sameItems = (a: ArrayLike<unknown>, b: ArrayLike<unknown>) =>
+  a.length === b.length && Array.prototype.every.call(a, (item, i) => Object.is(item, b[i]));
+
+const sameTensor = (a: Tensor, b: Tensor) => sameItems(a.shape, b.shape) && sameItems(a.data, b.data);
+const copyOf = (tensor: Tensor): Tensor => ({ ...tensor, data: tensor.data.map((item) => item as never) });
+
+export function specialisingProgram(general: Compilation, create: (compilation: Compilation) => CompiledProgram): CompiledProgram {
+  const { source, options, model } = general;
+  const declared = declaredSignature(model!);
+  const signature = { ...declared, params: declared.params.filter(({ name }) => !Object.hasOwn(options.constants ?? {}, name)) };
+  /** The most recently used is last. */
+  const cache: Specialisation[] = [];
+  const retired: CompiledProgram[] = [];
+  let disposed = false;
+
+  function byName(args: Arguments | undefined): Map<string, Tensor> {
+    if (disposed) refuseDisposed("program");
+    const { values } = checkArguments(signature, args, true);
+    return new Map(signature.params.map(({ name }, i) => [name, values[i] as Tensor]));
+  }
+
+  const serves = ({ constants, shapes }: Specialisation, args: Map<string, Tensor>) =>
+    Object.entries(constants).every(([name, value]) => sameTensor(value as Tensor, args.get(name)!)) &&
+    Object.entries(shapes).every(([name, shape]) => sameItems(shape, args.get(name)!.shape));
+
+  function specialise(args: Map<string, Tensor>): Specialisation {
+    const values = new Map<string, Tensor>();
+    let [compilation, fixesShapes, constants, shapes] = [general, false, {}, {}];
+    const asksMore = (needs: Needs) => (needs.shapes && !fixesShapes) || needs.values.some((name) => !values.has(name));
+    for (let needs = general.needs(); needs && asksMore(needs); needs = compilation.needs()) {
+      for (const name of needs.values) values.set(name, copyOf(args.get(name)!));
+      fixesShapes ||= needs.shapes;
+      const open = [...args].filter(([name]) => fixesShapes && !values.has(name) && !Object.hasOwn(options.shapes ?? {}, name));
+      constants = Object.fromEntries(values);
+      shapes = Object.fromEntries(open.map(([name, { shape }]) => [name, shape]));
+      const settled = { constants: { ...options.constants, ...constants }, shapes: { ...options.shapes, ...shapes } };
+      compilation = new Compilation(source, { ...options, ...settled }, model);
+    }
+    return { program: create(compilation), constants, shapes, isBound: false };
+  }
+
+  function find(args: Map<string, Tensor>): Specialisation {
+    const at = cache.findLastIndex((candidate) => serves(candidate, args));
+    const found = at >= 0 ? cache.splice(at, 1)[0]! : specialise(args);
+    const evicted = cache.push(found) > MOST_SPECIALISATIONS ? cache.shift() : undefined;
+    if (evicted?.isBound) retired.push(evicted.program);
+    else evicted?.program.dispose();
+    return found;
+  }
+
+  const argumentsFor = ({ signature: { params } }: CompiledProgram, args: Map<string, Tensor>) => params.map(({ name }) => args.get(name)!);
+
+  function run(given?: Arguments) {
+    const args = byName(given);
+    const { program } = find(args);
+    return program.run(argumentsFor(program, args));
+  }
+
+  function bind(given?: Arguments): BoundCall {
+    const args = byName(given);
+    const found = find(args);
+    found.isBound = true;
+    const call = found.program.bind(argumentsFor(found.program, args));
+    for (const name of Object.keys(found.constants)) args.set(name, copyOf(args.get(name)!));
+    for (const [i, { name }] of found.program.signature.params.entries()) args.set(name, (call.args as Tensor[])[i]!);
+    const values = [...args.values()];
+    return { ...call, args: laidOutAs(given, signature, values), run: () => (serves(found, args) ? call.run() : run(values)) };
+  }
+
+  return {
+    signature,
+    get threads() {
+      return cache.at(-1)?.program.threads ?? 1;
+    },
+    run,
+    bind,
+    profile: () => cache.flatMap(({ program }) => program.profile()),
+    ...disposable(() => {
+      disposed = true;
+      for (const program of [...retired.splice(0), ...cache.splice(0).map((entry) => entry.program)]) program.dispose();
+    }),
+  };
+}
