@@ -126,6 +126,9 @@ importers:
       '@residua/ops':
         specifier: workspace:^
         version: link:../ops
+      '@residua/runtime':
+        specifier: workspace:^
+        version: link:../runtime
       '@residua/tir-passes':
         specifier: workspace:^
         version: link:../tir-passes

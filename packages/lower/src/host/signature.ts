@@ -1,4 +1,15 @@
-import { attempt, constantOf, type Diagnostic, type Dim, isPreludeList, type Module, printType, refuse, substituteTypes, type Type } from "@residua/ir-core";
+import {
+  attempt,
+  constantOf,
+  type Diagnostic,
+  type Dim,
+  isPreludeList,
+  type Module,
+  printType,
+  refuse,
+  substituteTypes,
+  type Type,
+} from "@residua/ir-core";
 import { simplified } from "@residua/ops";
 import type { DataSignature, Extent, Signature, TypeSignature } from "@residua/runtime";
 import type * as E from "fp-ts/lib/Either.js";
@@ -44,7 +55,10 @@ export function entryTypesOf(module: Module, outputNames?: readonly string[]): E
     if (!places.has(name)) {
       const count = (instanceCounts.get(type.name) ?? 0) + 1;
       if (count > MOST_INSTANCES_OF_A_TYPE || name.length > LONGEST_TYPE_NAME)
-        refuse(`${what} holds ${type.name} at ever larger type arguments, so it cannot enter or leave @main`, main.span);
+        refuse(
+          `${what} holds ${type.name} at ever larger type arguments, so it cannot enter or leave @main`,
+          main.span,
+        );
       instanceCounts.set(type.name, count);
       const index = places.size;
       places.set(name, index);

@@ -45,11 +45,15 @@ export class Compilation {
     if (typeof source === "string" || isModule(source)) return;
     const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
     if (bytes?.[Symbol.toStringTag] !== "Uint8Array")
-      throw new ResiduaError(`expected ONNX bytes in a Uint8Array or Relay text in a string, got ${Object.prototype.toString.call(source)}`);
+      throw new ResiduaError(
+        `expected ONNX bytes in a Uint8Array or Relay text in a string, got ${Object.prototype.toString.call(source)}`,
+      );
     this.model = decoded ?? orThrow(this.stopwatch.timed("read ONNX", () => readOnnx(bytes)));
   }
 
-  private readonly imported = once(() => this.stopwatch.timed("import ONNX", () => importModel(this.model!, this.options)));
+  private readonly imported = once(() =>
+    this.stopwatch.timed("import ONNX", () => importModel(this.model!, this.options)),
+  );
 
   needs(): Needs | undefined {
     const imported = this.model && this.imported();

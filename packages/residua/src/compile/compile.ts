@@ -34,7 +34,10 @@ function compileNow(compilation: Compilation): CompiledProgram {
  * Compiles an ONNX model or a Relay program. `Args` and `Out` let a caller who knows the program state its types,
  * which are still checked at each run.
  */
-export async function compile<Args = Arguments, Out = Result>(source: Source, options: CompileOptions = {}): Promise<CompiledProgram<Args, Out>> {
+export async function compile<Args = Arguments, Out = Result>(
+  source: Source,
+  options: CompileOptions = {},
+): Promise<CompiledProgram<Args, Out>> {
   const compilation = new Compilation(source, options);
   const typed = (program: CompiledProgram) => program as CompiledProgram<Args, Out>;
   if (compilation.needs()) return typed(specialisingProgram(compilation, compileNow));

@@ -1,4 +1,13 @@
-import { type Binding, constantOf, didYouMean, type Local, local, type Module, printType, tensorType } from "@residua/ir-core";
+import {
+  type Binding,
+  constantOf,
+  didYouMean,
+  type Local,
+  local,
+  type Module,
+  printType,
+  tensorType,
+} from "@residua/ir-core";
 import { signatureOf } from "@residua/lower";
 import { bindConstants, bindSizes, type Value } from "@residua/relay-pe";
 import { checkArguments, type NamedValues, ResiduaError, type Signature } from "@residua/runtime";
@@ -46,7 +55,8 @@ function fixShapes(module: Module, shapes: NonNullable<CompileOptions["shapes"]>
   sizesIn(main.params, shapes);
   const aliases: Binding[] = [];
   const params = main.params.map((param) => {
-    if (!Object.hasOwn(shapes, param.name) || param.type.kind !== "tensor" || !param.type.shape.includes("?")) return param;
+    if (!Object.hasOwn(shapes, param.name) || param.type.kind !== "tensor" || !param.type.shape.includes("?"))
+      return param;
     const fixed = local(param.name, tensorType(param.type.dtype, shapes[param.name]));
     aliases.push({ local: param, term: fixed });
     return fixed;

@@ -58,7 +58,8 @@ export function inspect(source: Source, options: CompileOptions = {}): Inspectio
   };
   return {
     text(stage) {
-      if (!STAGES.includes(stage)) throw new ResiduaError(`there is no stage ${stage}${didYouMean(String(stage), STAGES)}`);
+      if (!STAGES.includes(stage))
+        throw new ResiduaError(`there is no stage ${stage}${didYouMean(String(stage), STAGES)}`);
       return printers[stage]();
     },
     get timings() {

@@ -35,7 +35,11 @@ export function interpretedProgram(compilation: Compilation): Program {
     const release = () => {
       released = true;
     };
-    return { args: laidOutAs(args, signature, values), run: () => (released ? refuseDisposed("call") : run(values)), ...disposable(release) };
+    return {
+      args: laidOutAs(args, signature, values),
+      run: () => (released ? refuseDisposed("call") : run(values)),
+      ...disposable(release),
+    };
   }
 
   const dispose = () => {

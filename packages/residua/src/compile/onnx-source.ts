@@ -6,7 +6,9 @@ import type { CompileOptions } from "./options.js";
 
 function declaredType(type: Type | undefined, dtype: TensorValue["dtype"]): TypeSignature {
   if (type?.kind !== "tensor") return { kind: "tensor", dtype, shape: [], anyRank: true };
-  const shape = type.shape.map((dim) => (dim === "?" ? null : dim.kind === "size" ? dim.name : (constantOf(dim) ?? null)));
+  const shape = type.shape.map((dim) =>
+    dim === "?" ? null : dim.kind === "size" ? dim.name : (constantOf(dim) ?? null),
+  );
   return { kind: "tensor", dtype, shape };
 }
 
@@ -20,7 +22,10 @@ export function declaredSignature({ inputs, outputs }: OnnxModel): Signature {
   };
 }
 
-export function importModel(model: OnnxModel, { externalData, shapes, constants = {} }: CompileOptions): ReturnType<typeof importOnnx> {
+export function importModel(
+  model: OnnxModel,
+  { externalData, shapes, constants = {} }: CompileOptions,
+): ReturnType<typeof importOnnx> {
   const checked = checkConstants(declaredSignature(model), constants) as Map<string, TensorValue>;
   return importOnnx(model, { externalData, shapes, constants: Object.fromEntries(checked) });
 }

@@ -49,7 +49,10 @@ const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
 const RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
   target: ['"wasm", "c" or "interp"', (value) => TARGETS.includes(value as TargetName)],
   threads: ["a positive integer", isCount(1)],
-  shapes: ["an object of shapes by parameter name", isTableOf((shape) => Array.isArray(shape) && shape.every(isCount(0)))],
+  shapes: [
+    "an object of shapes by parameter name",
+    isTableOf((shape) => Array.isArray(shape) && shape.every(isCount(0))),
+  ],
   constants: ["an object of values by parameter name", isTableOf(() => true)],
   externalData: ["an object of bytes by file name", isTableOf(() => true)],
   memoryLimit: ["a positive number of bytes", isCount(1)],
@@ -68,9 +71,15 @@ export function checkOptions(options: CompileOptions): void {
   if (!isTableOf(() => true)(options)) throw new ResiduaError(`expected an object of options, got ${String(options)}`);
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
-    if (!Object.hasOwn(RULES, name)) throw new ResiduaError(`there is no option ${name}${didYouMean(name, Object.keys(RULES))}`);
+    if (!Object.hasOwn(RULES, name))
+      throw new ResiduaError(`there is no option ${name}${didYouMean(name, Object.keys(RULES))}`);
     const [expected, test] = RULES[name as keyof CompileOptions];
-    const found = typeof value === "object" && value !== null ? "something else" : typeof value === "string" ? `"${value}"` : String(value);
+    const found =
+      typeof value === "object" && value !== null
+        ? "something else"
+        : typeof value === "string"
+          ? `"${value}"`
+          : String(value);
     if (!test(value)) throw new ResiduaError(`option ${name}: expected ${expected}, got ${found}`);
   }
 }

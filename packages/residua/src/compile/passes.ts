@@ -24,7 +24,10 @@ function hasGradients(module: Module): boolean {
 export function relayPasses(module: Module, operators: OperatorTable, options: CompileOptions): Pass[] {
   const { target, partialEvaluation = true, explain } = options;
   const specialise: Pass = { name: "monomorphise", run: monomorphise };
-  const evaluate: Pass = { name: "partially evaluate", run: (input) => partiallyEvaluate(input, { operators, explain }) };
+  const evaluate: Pass = {
+    name: "partially evaluate",
+    run: (input) => partiallyEvaluate(input, { operators, explain }),
+  };
   const differentiate: Pass = { name: "expand gradients", run: (input) => expandGradients(input, operators) };
   const prune: Pass = { name: "remove dead code", run: (input) => E.right(removeDeadCode(input)) };
   const sink: Pass = { name: "sink into branches", run: (input) => E.right(sinkIntoBranches(input)) };

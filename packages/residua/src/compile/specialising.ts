@@ -30,10 +30,16 @@ const sameItems = (a: ArrayLike<unknown>, b: ArrayLike<unknown>) =>
 const sameTensor = (a: Tensor, b: Tensor) => sameItems(a.shape, b.shape) && sameItems(a.data, b.data);
 const copyOf = (tensor: Tensor): Tensor => ({ ...tensor, data: tensor.data.map((item) => item as never) });
 
-export function specialisingProgram(general: Compilation, create: (compilation: Compilation) => CompiledProgram): CompiledProgram {
+export function specialisingProgram(
+  general: Compilation,
+  create: (compilation: Compilation) => CompiledProgram,
+): CompiledProgram {
   const { source, options, model } = general;
   const declared = declaredSignature(model!);
-  const signature = { ...declared, params: declared.params.filter(({ name }) => !Object.hasOwn(options.constants ?? {}, name)) };
+  const signature = {
+    ...declared,
+    params: declared.params.filter(({ name }) => !Object.hasOwn(options.constants ?? {}, name)),
+  };
   /** The most recently used is last. */
   const cache: Specialisation[] = [];
   const retired: CompiledProgram[] = [];
@@ -56,7 +62,9 @@ export function specialisingProgram(general: Compilation, create: (compilation: 
     for (let needs = general.needs(); needs && asksMore(needs); needs = compilation.needs()) {
       for (const name of needs.values) values.set(name, copyOf(args.get(name)!));
       fixesShapes ||= needs.shapes;
-      const open = [...args].filter(([name]) => fixesShapes && !values.has(name) && !Object.hasOwn(options.shapes ?? {}, name));
+      const open = [...args].filter(
+        ([name]) => fixesShapes && !values.has(name) && !Object.hasOwn(options.shapes ?? {}, name),
+      );
       constants = Object.fromEntries(values);
       shapes = Object.fromEntries(open.map(([name, { shape }]) => [name, shape]));
       const settled = { constants: { ...options.constants, ...constants }, shapes: { ...options.shapes, ...shapes } };
@@ -74,7 +82,8 @@ export function specialisingProgram(general: Compilation, create: (compilation: 
     return found;
   }
 
-  const argumentsFor = ({ signature: { params } }: CompiledProgram, args: Map<string, Tensor>) => params.map(({ name }) => args.get(name)!);
+  const argumentsFor = ({ signature: { params } }: CompiledProgram, args: Map<string, Tensor>) =>
+    params.map(({ name }) => args.get(name)!);
 
   function run(given?: Arguments) {
     const args = byName(given);
@@ -90,7 +99,11 @@ export function specialisingProgram(general: Compilation, create: (compilation: 
     for (const name of Object.keys(found.constants)) args.set(name, copyOf(args.get(name)!));
     for (const [i, { name }] of found.program.signature.params.entries()) args.set(name, (call.args as Tensor[])[i]!);
     const values = [...args.values()];
-    return { ...call, args: laidOutAs(given, signature, values), run: () => (serves(found, args) ? call.run() : run(values)) };
+    return {
+      ...call,
+      args: laidOutAs(given, signature, values),
+      run: () => (serves(found, args) ? call.run() : run(values)),
+    };
   }
 
   return {

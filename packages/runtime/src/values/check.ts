@@ -13,7 +13,10 @@ const isExtent = (extent: unknown) =>
   Number.isInteger(extent) && (extent as number) >= 0 && (extent as number) < 2 ** 31;
 
 // A Node Buffer's `slice` would share its memory.
-const ownedCopy = (tensor: Tensor): Tensor => ({ ...tensor, data: Reflect.construct(ARRAYS[tensor.dtype], [tensor.data]) });
+const ownedCopy = (tensor: Tensor): Tensor => ({
+  ...tensor,
+  data: Reflect.construct(ARRAYS[tensor.dtype], [tensor.data]),
+});
 
 export const holdsOnlyBits = (data: Uint8Array): boolean => data.every((element) => element < 2);
 
@@ -83,7 +86,9 @@ export interface CheckedArguments {
 export function checkArguments(
   signature: Signature,
   args: Arguments | undefined,
-  keepArrays: boolean, keep: (tensor: Tensor) => Tensor = (tensor) => tensor): CheckedArguments {
+  keepArrays: boolean,
+  keep: (tensor: Tensor) => Tensor = (tensor) => tensor,
+): CheckedArguments {
   const { params, dataTypes } = signature;
   const sizes: Sizes = new Map();
   const tensor = (type: TensorSignature, value: unknown, path: Path) => keep(checkTensor(type, value, path, sizes));
