@@ -14,7 +14,6 @@ import { ABI_VERSION, ALIGNMENT, type Description, ENTRY, HEADER, recordBytes, S
 import type * as E from "fp-ts/lib/Either.js";
 import { createKernelLibrary } from "../kernels/library.js";
 import type { ConstantWriter, KernelOptions, RunOnWasm } from "../kernels/region.js";
-import { legalise } from "../legalise/index.js";
 import { expandMath } from "../math/index.js";
 import { Arena } from "./emit/arena.js";
 import { inRegisters, resultTypesOf } from "./emit/convention.js";
@@ -61,7 +60,7 @@ export interface Lowered {
 }
 
 function forBackEnds(program: LoopProgram, target: Target): LoopProgram {
-  return { ...program, functions: legalise(expandMath(program.functions, target)) };
+  return { ...program, functions: expandMath(program.functions, target) };
 }
 
 function emitProcedures(state: ProgramState, arena: Arena): LoopFunction[] {

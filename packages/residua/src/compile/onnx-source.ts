@@ -1,8 +1,8 @@
 import { constantOf, type TensorValue, type Type } from "@residua/ir-core";
-import { importOnnx, type OnnxModel } from "@residua/onnx";
 import type { Signature, TypeSignature } from "@residua/runtime";
 import { checkConstants } from "./fix-parameters.js";
 import type { CompileOptions } from "./options.js";
+import { importOnnx, type OnnxModel } from "./pending.js";
 
 function declaredType(type: Type | undefined, dtype: TensorValue["dtype"]): TypeSignature {
   if (type?.kind !== "tensor") return { kind: "tensor", dtype, shape: [], anyRank: true };

@@ -1,0 +1,14 @@
+// Stand-ins for packages that are still to land. Each goes when its import can point at the real thing.
+import { ResiduaError } from "@residua/runtime";
+
+const pending =
+  (name: string) =>
+  (..._: unknown[]): never => {
+    throw new ResiduaError(`${name} is not available yet`);
+  };
+
+export const [createNativeMachine, loadNativeMachine, nativeTarget] = [pending("C"), pending("C"), pending("C")];
+export const emitC = pending("C");
+export const expandGradients = pending("grad");
+export const withAdjoints = <A>(table: A, _options: unknown): A => table;
+export const [readOnnx, importOnnx] = [pending("ONNX"), pending("ONNX")];
