@@ -3,3 +3,5 @@ export { type Bounds, type Congruence, Facts } from "./facts.js";
 export type { Integer } from "./integer.js";
 export { type Interval, intersection, isPoint, point, union } from "./interval.js";
 export { coefficientOf, fromLinearForm, type LinearForm, linearForm } from "./linear-form.js";
+export { type EquationSolution, type Parameter, solveEquations } from "./solve/equations.js";
+export { type InequalitySolution, solveInequalities, type VariableLimits } from "./solve/inequalities.js";
