@@ -15,7 +15,14 @@ import {
 } from "@residua/ir-core";
 import { Copier, stepsOf } from "../copy.js";
 import { append, type Body, hasBodies, type Loop, mapBodies, someStatement } from "../rewrite.js";
-import { emitCombination, type OuterUses, outerUses, type ReductionOp, startOfShares } from "./reduction.js";
+import {
+  emitCombinations,
+  type OuterUses,
+  outerUses,
+  type ReductionOp,
+  type Shares,
+  startOfShares,
+} from "./reduction.js";
 import { LoopVectoriser } from "./statements.js";
 import { commonestWidth } from "./variance.js";
 
@@ -25,7 +32,7 @@ const NARROWEST_VECTOR_BYTES = 16;
 interface Frame {
   readonly loop: Statement;
   uses?: OuterUses;
-  readonly shares: { readonly target: Variable; readonly op: ReductionOp; readonly vector: Variable }[];
+  readonly shares: Shares[];
 }
 
 function usesOf(frame: Frame): OuterUses {
@@ -56,7 +63,7 @@ class Vectoriser {
       for (const { target, op, vector } of frame.shares)
         out.emit({ kind: "let", variable: vector, value: startOfShares(target, op, vector.lanes), mutable: true });
       append(out.statements, steps);
-      for (const { target, op, vector } of frame.shares) emitCombination(out, target, op, vector);
+      emitCombinations(out, frame.shares);
     }
     return out.statements;
   }

@@ -69,12 +69,43 @@ export function startOfShares(target: Variable, op: ReductionOp, lanes: number):
   return splat(literal(target.type, op === "mul" ? 1 : isFloat(target.type) ? -0 : 0), lanes);
 }
 
-/** Folds the lanes of `shares` into `target`, halving the number that matter at each step. */
-export function emitCombination(out: StatementBuilder, target: Variable, op: ReductionOp, shares: Expr): void {
-  let folded = shares;
-  for (let half = shares.lanes / 2; half >= 1; half /= 2) {
-    const picks = Array.from({ length: shares.lanes }, (_, at) => at ^ half);
-    folded = out.let(`${target.name}_by${half}`, binary(op, folded, shuffle(folded, folded, picks)));
+/** A vector whose lanes each hold a share of a reduction into `target`. */
+export interface Shares {
+  readonly target: Variable;
+  readonly op: ReductionOp;
+  readonly vector: Variable;
+}
+
+/** One vector whose lane `i` holds a share of `group[i % group.length]`. Each step halves two vectors into one. */
+function interleaved(out: StatementBuilder, group: readonly Shares[]): Expr {
+  const { op, vector } = group[0]!;
+  if (group.length === 1) return vector;
+  const { lanes } = vector;
+  const run = group.length / 2;
+  const [a, b] = [interleaved(out, group.slice(0, run)), interleaved(out, group.slice(run))];
+  const source = (at: number) => (at & run ? lanes : 0) + Math.floor(at / (2 * run)) * run + (at % run);
+  const halfFrom = (start: number) =>
+    shuffle(
+      a,
+      b,
+      Array.from({ length: lanes }, (_, at) => start + source(at)),
+    );
+  return out.let("interleaved", binary(op, halfFrom(0), halfFrom(lanes / 2)));
+}
+
+/** Folds the lanes of each vector into its target. Vectors of one kind go together, which saves most of the shuffles. */
+export function emitCombinations(out: StatementBuilder, all: readonly Shares[]): void {
+  for (let rest = all; rest.length > 0; ) {
+    const { op, vector } = rest[0]!;
+    const { lanes } = vector;
+    const alike = rest.filter((own) => own.op === op && own.vector.type === vector.type && own.vector.lanes === lanes);
+    const group = alike.slice(0, Math.min(lanes, 2 ** Math.floor(Math.log2(alike.length))));
+    rest = rest.filter((own) => !group.includes(own));
+    let folded = interleaved(out, group);
+    for (let half = lanes / 2; half >= group.length; half /= 2) {
+      const picks = Array.from({ length: lanes }, (_, at) => at ^ half);
+      folded = out.let(`${group[0]!.target.name}_by${half}`, binary(op, folded, shuffle(folded, folded, picks)));
+    }
+    for (const [at, { target }] of group.entries()) out.assign(target, binary(op, target, lane(folded, at)));
   }
-  out.assign(target, binary(op, target, lane(folded, 0)));
 }
