@@ -111,6 +111,9 @@ importers:
 
   packages/ir-core:
     dependencies:
+      base64-js:
+        specifier: ^1.5.1
+        version: 1.5.1
       fp-ts:
         specifier: 'catalog:'
         version: 2.16.11
@@ -948,6 +951,9 @@ packages:
 
   async-mutex@0.3.2:
     resolution: {integrity: sha512-HuTK7E7MT7jZEh1P9GtRW9+aTWiDWWi9InbZ5hjxrnRa39KS4BW04+xLBhYNS2aXhHUIKZSw3gj4Pn1pj+qGAA==}
+
+  base64-js@1.5.1:
+    resolution: {integrity: sha512-AKpaYlHn8t4SVbOHCy+b5+KKgvR4vrsD8vbvrbiQJps7fKDTkjkDry6ji0rUJjC0kzbNePLwzxq8iypo41qeWA==}
 
   better-path-resolve@1.0.0:
     resolution: {integrity: sha512-pbnl5XzGBdrFU/wT4jqmJVPn2B6UHPBOhzMQkY/SPUPB6QtUXtmBHBIwCbXJol93mOpGMnQyP/+BB19q04xj7g==}
@@ -2028,6 +2034,8 @@ snapshots:
   async-mutex@0.3.2:
     dependencies:
       tslib: 2.9.1
+
+  base64-js@1.5.1: {}
 
   better-path-resolve@1.0.0:
     dependencies:

@@ -1,6 +1,13 @@
 export * from "./build.js";
+export * from "./check.js";
 export * from "./free-locals.js";
+export * from "./infer/infer.js";
 export * from "./module.js";
+export { printFloat } from "./text/literals.js";
+export { decodeNDArray } from "./text/ndarray.js";
+export { parseModule } from "./text/parse.js";
+export { isPreludeList, PRELUDE_FUNCTIONS } from "./text/prelude.js";
+export * from "./text/print.js";
 export { printDim, printType } from "./text/print-type.js";
 export * from "./traverse.js";
 export * from "./type.js";

@@ -1,0 +1,11 @@
+/** What a program may not exceed. Its length, and the nesting of calls and parentheses, have no limit. */
+export const LIMITS = {
+  /** Branches, clauses and functions inside one another. */
+  blockDepth: 4096,
+  /** Types, patterns, dimensions and attribute values inside one another. */
+  typeDepth: 256,
+  /** The parts of one type, written out in full. */
+  typeSize: 250_000,
+  /** The cases examined to show that one `match` is exhaustive. */
+  matchCases: 1_000_000,
+} as const;
