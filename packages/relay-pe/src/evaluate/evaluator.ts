@@ -35,6 +35,8 @@ export type Evaluation = Work<Partial | undefined>;
 export interface EvaluatorParts {
   readonly module: Module;
   readonly rules: TypeRules;
+  /** The bindings whose values are never built into a residual function. */
+  readonly opaque: ReadonlySet<Local>;
   readonly emitter: Emitter;
   readonly residualiser: Residualiser;
   readonly store: Store;
@@ -129,7 +131,13 @@ export class Evaluator {
         return emitter.field(this.value(term.tuple, environment), term.index, local.name);
       case "construct":
         return clock.compound(
-          { kind: "construct", type: local.type, ctor: term.ctor },
+          {
+            kind: "construct",
+            type: local.type,
+            ctor: term.ctor,
+            origin: local,
+            isOpaque: this.parts.opaque.has(local),
+          },
           this.values(term.fields, environment),
           scope,
         );

@@ -60,9 +60,13 @@ export interface Compound extends Stamped<"tuple" | "construct" | "closure"> {
   readonly parts: readonly Partial[];
   readonly ctor?: string | undefined;
   readonly code?: Code | undefined;
+  /** The binding of the source program that made a constructor's value. */
+  readonly origin?: Local | undefined;
+  /** It goes to residual functions whole, as an argument. */
+  readonly isOpaque?: boolean | undefined;
   /** Where the source program would have made it. */
   readonly home: Scope | undefined;
-  /** Nothing in it is dynamic or a cell. */
+  /** Nothing in it is dynamic, opaque or a cell. */
   readonly closed: boolean;
   readonly holdsCell: boolean;
   /** Its size as a tree. */
@@ -84,7 +88,7 @@ export interface Cell extends Stamped<"cell"> {
 
 export type Partial = Dynamic | StaticTensor | Compound | Cell;
 
-export type Head = Pick<Compound, "kind" | "type" | "ctor" | "code">;
+export type Head = Pick<Compound, "kind" | "type" | "ctor" | "code" | "origin" | "isOpaque">;
 
 export const isCompound = (value: Partial): value is Compound => "parts" in value;
 export const isClosed = (value: Partial): boolean => value.kind === "tensor" || (isCompound(value) && value.closed);
@@ -143,7 +147,11 @@ export class Clock {
     return this.compound({ kind: "tuple", type: tupleType(parts.map((part) => part.type)) }, parts, undefined);
   }
 
-  compound({ kind, type, ctor, code }: Head, parts: readonly Partial[], home: Scope | undefined): Compound {
+  compound(
+    { kind, type, ctor, code, origin, isOpaque }: Head,
+    parts: readonly Partial[],
+    home: Scope | undefined,
+  ): Compound {
     let weight = 1;
     for (const part of parts) weight += isCompound(part) ? part.weight : 1;
     return {
@@ -153,8 +161,10 @@ export class Clock {
       parts,
       ctor,
       code,
+      origin,
+      isOpaque,
       home,
-      closed: parts.every(isClosed),
+      closed: !isOpaque && parts.every(isClosed),
       holdsCell: parts.some(holdsCell),
       weight,
       functions: kind === "construct" ? undefined : functionHashes(code, parts),

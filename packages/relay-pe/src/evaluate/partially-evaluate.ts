@@ -5,6 +5,7 @@ import {
   type Diagnostic,
   type Func,
   forEachBlock,
+  type Local,
   type Module,
   orRefuse,
   runWork,
@@ -12,6 +13,7 @@ import {
 import { type OperatorTable, typeRules } from "@residua/ops";
 import type * as E from "fp-ts/lib/Either.js";
 import { inlineSingleCalls } from "../clean/inline.js";
+import { promoteCells } from "../clean/promote-cells.js";
 import { entriesOf } from "../entries.js";
 import { monomorphise } from "../prepare/monomorphise.js";
 import { type Budgets, DEFAULT_BUDGETS, recursionLimit, totalLimit } from "./budgets.js";
@@ -53,8 +55,11 @@ function globalsIn(body: Block): string[] {
   return names;
 }
 
-/** Evaluates the entries, and then each specialisation that the code so far refers to. */
-function evaluateModule(module: Module, options: PartialEvaluationOptions): Module {
+/**
+ * Evaluates the entries, and then each specialisation that the code so far refers to. If some of those turn out to
+ * need static data at run time, it starts again with that data `opaque`, so that it is built once and passed along.
+ */
+function evaluateModule(module: Module, options: PartialEvaluationOptions, opaque?: ReadonlySet<Local>): Module {
   const budgets = { ...DEFAULT_BUDGETS, ...options.budgets };
   const entries = entriesOf(module);
   const size = sizeOf(module);
@@ -77,6 +82,7 @@ function evaluateModule(module: Module, options: PartialEvaluationOptions): Modu
     ...shared,
     module,
     rules,
+    opaque: opaque ?? new Set(),
     operators: new OperatorEvaluator(emitter, residualiser, options.operators, rules),
     call: (callee, args, binding) => calls.call(callee, args, binding),
   });
@@ -103,8 +109,9 @@ function evaluateModule(module: Module, options: PartialEvaluationOptions): Modu
     functions.set(name, fn);
     if (specialiser.byName.size > 0) for (const used of globalsIn(fn.body)) needed.add(used);
   }
+  if (!opaque && residualiser.rebuilt.size > 0) return evaluateModule(module, options, residualiser.rebuilt);
   if (trace) options.explain?.({ functions: trace.functions });
-  return { ...module, functions };
+  return inlineSingleCalls({ ...module, functions });
 }
 
 /**
@@ -112,5 +119,9 @@ function evaluateModule(module: Module, options: PartialEvaluationOptions): Modu
  * module and gives a typed, monomorphic one with the same results and effects. `removeDeadCode` should follow it.
  */
 export function partiallyEvaluate(module: Module, options: PartialEvaluationOptions): E.Either<Diagnostic, Module> {
-  return attempt(() => inlineSingleCalls(evaluateModule(orRefuse(monomorphise(module)), options)));
+  return attempt(() => {
+    const residual = evaluateModule(orRefuse(monomorphise(module)), options);
+    const promoted = promoteCells(residual);
+    return promoted === residual ? residual : evaluateModule(promoted, { ...options, explain: undefined });
+  });
 }

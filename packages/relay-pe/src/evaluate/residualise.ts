@@ -1,6 +1,6 @@
 // Turns a value into an atom of the residual program, the first time that it escapes. A constructor, closure or cell
 // is made in the block where the source program made it, so it is made once however many branches need it.
-import { type Atom, BlockBuilder, descend, runWork, type Term, UNIT, type Work } from "@residua/ir-core";
+import { type Atom, BlockBuilder, descend, type Local, runWork, type Term, UNIT, type Work } from "@residua/ir-core";
 import { identityOf } from "./call.js";
 import { type Emitter, isInScope } from "./emitter.js";
 import { type Cell, type Compound, type Dynamic, holdsCell, isCompound, type Partial, type Scope } from "./partial.js";
@@ -16,7 +16,12 @@ function originalTuple(parts: readonly Partial[]): Dynamic | undefined {
   return parts.every(isField) ? tuple : undefined;
 }
 
+/** Data that is larger than this is worth passing to a function that would else build it again at each call. */
+const HEAVY = 16;
+
 export class Residualiser {
+  /** The origins of heavy values that were built in a function that got them through its skeleton. */
+  readonly rebuilt = new Set<Local>();
   /** Cells that were made with their first content, and have yet to get their present one. */
   private readonly stale: Cell[] = [];
 
@@ -48,6 +53,8 @@ export class Residualiser {
     const home = value.home?.open && value.home.depth < scope.depth ? value.home : scope;
     const original = value.kind === "tuple" ? originalTuple(value.parts) : undefined;
     if (original) return original.atom;
+    const isInherited = value.stamp <= (this.specialiser.current?.root?.mark.time ?? 0);
+    if (isInherited && value.origin && value.weight > HEAVY) this.rebuilt.add(value.origin);
     const term = value.kind === "closure" ? yield* this.closure(value, home) : yield* this.data(value, home);
     if (term.kind === "global") return term;
     value.residual = this.emitter.emit(term, value.type, value.code?.name.slice(1), undefined, home);

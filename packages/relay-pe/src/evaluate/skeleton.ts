@@ -98,8 +98,8 @@ class Generaliser {
       return { kind: "compound", like: undefined, parts: type.fields.map((_, index) => partAt(index)) };
     if (!isCompound(first) || first.kind === "tuple") return hole();
     if (!all((value) => isCompound(value) && value.ctor === first.ctor && value.code === first.code)) return hole();
-    if (isOpaque?.(first) || this.fuel-- <= 0) return hole();
-    const parts = first.parts.map((_, index) => partAt(index, first.code?.captures[index]!.name));
+    if (first.isOpaque || isOpaque?.(first) || this.fuel-- <= 0) return hole();
+    const parts = first.parts.map((_, index) => partAt(index, first.code?.captures[index]?.name));
     // Two lists of different lengths share a prefix, but a loop specialised to it would only shed one cell at a time.
     if (parts.some((part) => losesSpine(part, type))) return hole();
     const common = sources.map((source) => source.type).reduce(commonType);
