@@ -22,6 +22,7 @@ import {
   type Tensor,
   TRUE,
   tensorsInOrder,
+  type Variable,
 } from "@residua/ir-core";
 import { type Box, EVERYTHING, hull, rangeOf, SubscriptBounds } from "./box.js";
 import { eitherOf } from "./condition.js";
@@ -53,6 +54,10 @@ export class DemandAnalysis {
   /** Tensors that are worth skipping, for their own sake or that of their sources. */
   private readonly heavy = new Set<Tensor>();
   private readonly wanted = new Map<Tensor, { box: Box; condition: Expr }>();
+  /** Axes that run over a size. What they reach is never known to be small, so their subscripts are not analysed. */
+  private readonly long = new Set<Expr>();
+  /** Extents of windows that mention a size only to be clamped by it. */
+  private readonly short = new Set<Expr>();
   private readonly bounds = new SubscriptBounds((part) => !varies(part) && part.kind !== "load");
 
   constructor(outputs: readonly Tensor[]) {
@@ -83,13 +88,25 @@ export class DemandAnalysis {
     return !somePart(e.condition, varies) && (somePart(e.ifTrue, readsHeavy) || somePart(e.ifFalse, readsHeavy));
   }
 
+  private readonly isLong = (part: Expr): boolean => this.long.has(part);
+
+  private bind(axis: Variable, start: Expr, extent: Expr): void {
+    if (extent.kind !== "literal" && !this.short.has(extent) && !somePart(extent, varies)) this.long.add(axis);
+    else {
+      this.long.delete(axis);
+      this.bounds.bind(axis, rangeOf(start, add(start, extent)));
+    }
+  }
+
   private want(tensor: Tensor, condition: Expr, read?: Read): void {
     if (isStored(tensor)) return;
     const known = this.wanted.get(tensor);
     const box = tensor.shape.map((extent, axis): Interval => {
       const before = known?.box[axis];
       if (!read || before === EVERYTHING || tensor.kind !== "compute") return EVERYTHING;
-      const span = this.bounds.of(read.indices[axis]!);
+      const subscript = read.indices[axis]!;
+      if (somePart(subscript, this.isLong)) return EVERYTHING;
+      const span = this.bounds.of(subscript);
       const both = before ? hull(before, span) : span;
       const [least, greatest, count] = [both.min, both.max, extent].map((end) => end && constantOf(end));
       return least! <= 0 && greatest! >= count! - 1 ? EVERYTHING : both;
@@ -110,12 +127,12 @@ export class DemandAnalysis {
     const { analyser } = this.bounds;
     const first = span.min ?? int(0);
     const end = span.max ? add(span.max, 1) : extent;
-    if (extent.kind !== "literal" && first.kind === "literal" && exprEquals(span.max ?? end, sub(extent, 1)))
-      return whole;
     const start = analyser.simplify(min(max(first, 0), extent));
     const length = analyser.simplify(max(sub(min(end, extent), start), 0));
     const isSmall = length.kind === "literal" || analyser.simplify(sub(end, first)).kind === "literal";
-    return isSmall && !somePart(length, isRead) && this.isKnownBefore(start, tensor) ? [start, length] : whole;
+    if (!isSmall || somePart(length, isRead) || !this.isKnownBefore(start, tensor)) return whole;
+    this.short.add(length);
+    return [start, length];
   }
 
   private windowOf(tensor: Tensor, box: Box): Demand["window"] {
@@ -137,16 +154,14 @@ export class DemandAnalysis {
     if (window || condition !== TRUE) this.demands.set(tensor, { window, condition });
     for (const extent of tensor.shape) this.visit(extent, TRUE);
     if (tensor.kind === "compute") {
-      for (const [i, axis] of tensor.axes.entries()) {
-        const start = window?.starts[i] ?? int(0);
-        this.bounds.bind(axis, rangeOf(start, add(start, (window?.extents ?? tensor.shape)[i]!)));
-      }
+      for (const [i, axis] of tensor.axes.entries())
+        this.bind(axis, window?.starts[i] ?? int(0), (window?.extents ?? tensor.shape)[i]!);
       this.visit(tensor.body, condition);
     } else if (tensor.kind === "scatter") {
       this.want(tensor.base, condition);
       for (const { variable, extent } of tensor.axes) {
         this.visit(extent, condition);
-        this.bounds.bind(variable, rangeOf(int(0), extent));
+        this.bind(variable, int(0), extent);
       }
       for (const e of [tensor.condition, tensor.value, ...tensor.indices]) this.visit(e, condition);
     } else if (tensor.kind === "scan" || tensor.kind === "argsort") this.want(tensor.source, condition);
@@ -160,7 +175,7 @@ export class DemandAnalysis {
       return;
     }
     if (e.kind === "read") this.want(e.tensor, condition, e);
-    if (e.kind === "reduce") for (const axis of e.axes) this.bounds.bind(axis.variable, rangeOf(int(0), axis.extent));
+    if (e.kind === "reduce") for (const axis of e.axes) this.bind(axis.variable, int(0), axis.extent);
     for (const child of children(e)) this.visit(child, condition);
   }
 }
