@@ -124,7 +124,7 @@ function lower(module: Module, options: LowerOptions): Lowered {
   for (const arena of [entryArena, sharedArena]) arena.placeAt(workspace.claim(arena.bytes, ALIGNMENT));
 
   const entry = { name: ENTRY, params: [], results: [], body };
-  const flat = timed("remove recursion", () => removeRecursion(entry, procedures, state.heap));
+  const flat = timed("remove recursion", () => removeRecursion(entry, procedures, state, target));
   if (state.heap.isUsed) state.heap.reset(prologue);
   const host = timed("split functions", () =>
     [...flat, { ...entry, body: prologue.statements.concat(body) }].flatMap((fn) => splitFunction(fn, workspace)),

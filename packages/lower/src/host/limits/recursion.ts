@@ -16,14 +16,17 @@ import {
   type ScalarType,
   type Statement,
   StatementBuilder,
+  type Target,
   type Variable,
   variable,
   type Work,
 } from "@residua/ir-core";
 import { RECORD, recordBytes } from "@residua/runtime";
 import type { Heap } from "../emit/heap.js";
+import type { ProgramState } from "../emit/program-state.js";
 import { int32, loadAt, NULL, storeAt, typesOf, zeroOf } from "../records.js";
 import { callGroups } from "./call-graph.js";
+import { Pauses } from "./pauses.js";
 import { Registers } from "./registers.js";
 import { rewriteBody } from "./rewrite.js";
 import { forEachVariable, freeVariables } from "./variables.js";
@@ -61,8 +64,10 @@ class Group {
   readonly isRecursive: boolean;
 
   constructor(
+    private readonly name: string,
     private readonly members: readonly LoopFunction[],
     private readonly heap: Heap,
+    private readonly pauses: Pauses | undefined,
   ) {
     this.places = new Map(members.map((fn, place) => [fn.name, place]));
     this.args = new Registers(
@@ -182,11 +187,12 @@ class Group {
         for (const [i, result] of s.results.entries()) if (lasting.has(result)) code.assign(result, results[i]!);
       } else code.emit(s);
     });
-    return repeats ? [{ kind: "block", label: again, body: finished }] : finished;
+    const turn = this.pauses && state < this.members.length ? this.pauses.countTurn().concat(finished) : finished;
+    return repeats ? [{ kind: "block", label: again, body: turn }] : turn;
   }
 
-  /** The group as one function. Where it has several members, it takes the place of the first to run. */
-  merge(name: string): LoopFunction {
+  /** The group as one function, which takes the argument registers, a state and a frame. */
+  merge(): LoopFunction {
     const entries = this.members.map((fn) => {
       const registers = this.args.assign(typesOf(fn.params));
       const start = fn.params.map(
@@ -199,39 +205,41 @@ class Group {
     const code = new StatementBuilder();
     const declare = (declared: Variable, value: Expr) =>
       code.emit({ kind: "let", variable: declared, value, mutable: true });
-    const params = this.args.all.map((register) => variable(register.name, register.type));
-    for (const [i, register] of this.args.all.entries()) declare(register, params[i]!);
-    if (this.members.length > 1) params.push(variable("first", "int32"));
+    const carried = [...this.args.all, this.state, this.frame];
+    const params = carried.map(copyOf);
+    for (const [i, register] of carried.entries()) declare(register, params[i]!);
     if (this.suspending.size > 0)
-      for (const unset of [this.frame, ...this.results.all, ...this.lasting]) declare(unset, zeroOf(unset.type));
-    if (cases.length > 1) {
-      declare(this.state, this.members.length > 1 ? params.at(-1)! : int32(0));
-      code.emit({ kind: "block", label: this.dispatch, body: [{ kind: "switch", selector: this.state, cases }] });
-    } else for (const s of cases[0]!) code.emit(s);
-    return { name, params, results: this.results.all.map(({ type }) => ({ type, lanes: 1 })), body: code.statements };
+      for (const unset of [...this.results.all, ...this.lasting]) declare(unset, zeroOf(unset.type));
+    const body: Body =
+      cases.length > 1
+        ? [{ kind: "block", label: this.dispatch, body: [{ kind: "switch", selector: this.state, cases }] }]
+        : cases[0]!;
+    const merged = { name: this.name, params, results: this.results.all.map(({ type }) => ({ type, lanes: 1 })) };
+    return this.pauses?.allow({ ...merged, body }, code, carried) ?? { ...merged, body: code.statements.concat(body) };
   }
 
   /** What outside callers know as `fn`. */
-  doorway(fn: LoopFunction, merged: string): LoopFunction {
-    const params = fn.params.map((param) => variable(param.name, param.type));
-    const results = this.results.all.map((register) => variable(register.name, register.type));
+  doorway(fn: LoopFunction): LoopFunction {
+    const params = fn.params.map(copyOf);
+    const results = this.results.all.map(copyOf);
     const values = this.results.assign(resultTypes(fn)).map((register) => results[this.results.all.indexOf(register)]!);
-    const args = [...this.args.spread(params), int32(this.places.get(fn.name)!)];
-    return {
-      ...fn,
-      params,
-      body: [
-        { kind: "call", name: merged, args, results },
-        { kind: "return", values },
-      ],
-    };
+    const args = [...this.args.spread(params), int32(this.places.get(fn.name)!), NULL];
+    const call: CallStatement = { kind: "call", name: this.name, args, results };
+    const leave: Statement = { kind: "return", values };
+    return { ...fn, params, body: this.pauses?.callToEnd(call, leave) ?? [call, leave] };
   }
 }
 
+const copyOf = ({ name, type }: Variable): Variable => variable(name, type);
 const resultTypes = (fn: LoopFunction): ScalarType[] => fn.results.map((result) => result.type);
 
 /** `procedures` with no recursion and no long chain of calls. `entry` calls them, and nothing calls it. */
-export function removeRecursion(entry: LoopFunction, procedures: readonly LoopFunction[], heap: Heap): LoopFunction[] {
+export function removeRecursion(
+  entry: LoopFunction,
+  procedures: readonly LoopFunction[],
+  { heap, workspace }: Pick<ProgramState, "heap" | "workspace">,
+  target: Target,
+): LoopFunction[] {
   const groups = callGroups(procedures);
   const groupOf = new Map(groups.flatMap((members) => members.map((fn) => [fn.name, members] as const)));
   const calledFromOutside = new Set<string>();
@@ -240,13 +248,8 @@ export function removeRecursion(entry: LoopFunction, procedures: readonly LoopFu
       if (s.kind === "call" && groupOf.get(s.name) !== groupOf.get(fn.name)) calledFromOutside.add(s.name);
     });
   return groups.flatMap((members, i) => {
-    const group = new Group(members, heap);
+    const group = new Group(`group_${i}`, members, heap, target.jit ? new Pauses(workspace) : undefined);
     if (!group.isRecursive) return members;
-    if (members.length === 1) return [group.merge(members[0]!.name)];
-    const name = `group_${i}`;
-    return [
-      group.merge(name),
-      ...members.filter((fn) => calledFromOutside.has(fn.name)).map((fn) => group.doorway(fn, name)),
-    ];
+    return [group.merge(), ...members.filter((fn) => calledFromOutside.has(fn.name)).map((fn) => group.doorway(fn))];
   });
 }
