@@ -1,1 +1,2 @@
-export {};
+export { CONTEXT_DECLARATION } from "./context.js";
+export { type COptions, emitC } from "./emit.js";

@@ -33,6 +33,7 @@ import {
   shl,
   shr,
   sub,
+  tasksInTurn,
   type ValueType,
   type Variable,
   variable,
@@ -191,16 +192,12 @@ export class ThreadPool {
   }
 
   /** What a `parallel` statement stands for. */
-  launch({ name, count, args }: Parallel): Statement[] {
+  launch(s: Parallel): Statement[] {
+    if (this.threads === 1) return tasksInTurn(s);
     const b = new PoolBuilder();
-    if (this.threads === 1) {
-      const held = args.map((arg) => b.let("argument", arg));
-      b.for("task", count, (task) => b.call(name, [task, int(0), ...held]));
-    } else {
-      for (const [i, place] of argumentPlaces(args).entries()) b.store(place, 0, args[i]!);
-      b.set("jobKind", int(this.jobs.get(name)!.kind));
-      b.call("pool:fork", [count]);
-    }
+    for (const [i, place] of argumentPlaces(s.args).entries()) b.store(place, 0, s.args[i]!);
+    b.set("jobKind", int(this.jobs.get(s.name)!.kind));
+    b.call("pool:fork", [s.count]);
     return b.statements;
   }
 

@@ -1,4 +1,4 @@
-import { type Expr, isFloat, type Literal, type Select, type Variable } from "@residua/ir-core";
+import { uniformLiteral, type Expr, isFloat, type Literal, type Select, type Variable } from "@residua/ir-core";
 import { CONSTANTS_OFFSET } from "../layout.js";
 import { emitCall } from "./calls.js";
 import { emitConversion } from "./conversions.js";
@@ -7,7 +7,7 @@ import type { Frame } from "./frame.js";
 import { emitIntegerBinary, emitIntegerUnary } from "./integers.js";
 import { emitLoad } from "./memory.js";
 import { shapeOf } from "./shapes.js";
-import { emitPack, emitShuffle, uniformLiteral } from "./vectors.js";
+import { emitPack, emitShuffle } from "./vectors.js";
 
 /** Leaves the value of `e` on the stack. */
 export function emitExpr(f: Frame, e: Expr): void {

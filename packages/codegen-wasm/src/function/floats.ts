@@ -1,8 +1,7 @@
-import { type Binary, binary, type Expr, lane, type MulAdd, splat } from "@residua/ir-core";
+import { uniformLiteral, type Binary, binary, type Expr, lane, type MulAdd, splat } from "@residua/ir-core";
 import { emitAll, emitExpr, withHeld } from "./expressions.js";
 import type { Frame } from "./frame.js";
 import { shapeOf } from "./shapes.js";
-import { uniformLiteral } from "./vectors.js";
 
 export function emitFloatBinary(f: Frame, e: Binary): void {
   if (e.op === "min" || e.op === "max") emitExtremum(f, e);

@@ -1,4 +1,4 @@
-import {
+import { uniformLiteral,
   add,
   and,
   type Binary,
@@ -26,7 +26,7 @@ import {
 import { emitAll, emitExpr, withHeld } from "./expressions.js";
 import type { Frame } from "./frame.js";
 import { shapeOf, signOf } from "./shapes.js";
-import { emitLaneByLane, uniformLiteral } from "./vectors.js";
+import { emitLaneByLane } from "./vectors.js";
 
 const bitsOf = (type: ScalarType) => (type === "index" ? 32 : 8 * byteWidth(type));
 const INT32_LIMIT = 2 ** 31 - 1;

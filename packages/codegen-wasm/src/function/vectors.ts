@@ -1,4 +1,4 @@
-import {
+import { uniformLiteral,
   cast,
   children,
   type Expr,
@@ -15,12 +15,6 @@ import { emitAll, emitExpr, withHeld } from "./expressions.js";
 import type { Frame } from "./frame.js";
 import { emitAddress } from "./memory.js";
 import { shapeOf } from "./shapes.js";
-
-/** The literal that `e` is, or has in every lane. */
-export function uniformLiteral(e: Expr): Literal | undefined {
-  const scalar = e.kind === "pack" && e.args.length === 1 ? e.args[0]! : e;
-  return scalar.kind === "literal" ? scalar : undefined;
-}
 
 /** For an operation that has no vector instruction. */
 export function emitLaneByLane(f: Frame, e: Expr): void {

@@ -72,3 +72,11 @@ export class StatementBuilder {
     this.emit({ kind: "call", name, args, results });
   }
 }
+
+/** What a `parallel` statement does on one thread. */
+export function tasksInTurn({ name, count, args }: Extract<Statement, { kind: "parallel" }>): Statement[] {
+  const b = new StatementBuilder();
+  const held = args.map((arg) => b.let("argument", arg));
+  b.for("task", count, (task) => b.call(name, [task, int(0), ...held]));
+  return b.statements;
+}

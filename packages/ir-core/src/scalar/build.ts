@@ -109,3 +109,9 @@ export function shuffle(a: Expr, b: Expr, picks: readonly number[]): Expr {
 }
 
 export const lane = (a: Expr, at: number): Expr => (a.lanes === 1 ? a : shuffle(a, a, [at]));
+
+/** The literal that `e` is, or has in every lane. */
+export function uniformLiteral(e: Expr): Literal | undefined {
+  const scalar = e.kind === "pack" && e.args.length === 1 ? e.args[0]! : e;
+  return scalar.kind === "literal" ? scalar : undefined;
+}

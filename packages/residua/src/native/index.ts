@@ -1,0 +1,52 @@
+// What `#native` is in Node. Elsewhere it is unavailable.ts.
+import { emitC } from "@residua/codegen-c";
+import { forEachStatement, type LoopProgram, type Target } from "@residua/ir-core";
+import { type Machine, ResiduaError } from "@residua/runtime";
+import { loadAddon } from "./addon.js";
+import { type LibrarySource, withLibrary, withLibraryAsync } from "./c-compiler.js";
+import { type Cpu, type CpuName, cpuName, cpuNamed, MAX_THREADS, targetFor } from "./cpus.js";
+import { NativeMachine } from "./native-machine.js";
+import type { NativeOptions } from "./options.js";
+
+const OPTIMISATION = ["-O2", "-fno-math-errno", "-fno-trapping-math", "-fno-tree-vectorize"];
+
+/** Each runs the code of those before it. */
+const X86_FAMILIES: readonly CpuName[] = ["generic", "sse4", "avx2", "avx512"];
+
+/** This machine's processor, or the family `name` on it. */
+export function nativeCpu(name = "native"): Cpu {
+  const family = name === "native" ? undefined : cpuName(name);
+  const { cpu: own, l1Bytes = 0, l2Bytes = 0 } = loadAddon();
+  const runsHere = ["generic", own, ...X86_FAMILIES.slice(0, X86_FAMILIES.indexOf(own) + 1)];
+  if (family && !runsHere.includes(family))
+    throw new ResiduaError(`code for the cpu ${family} cannot run on this machine, whose cpu is ${own}`);
+  const cpu = cpuNamed(family ?? own);
+  return l1Bytes > 0 && l2Bytes > 0 ? { ...cpu, l1Bytes, l2Bytes } : cpu;
+}
+
+export function nativeTarget(options: NativeOptions & { readonly threads: number }): Target {
+  return targetFor(nativeCpu(options.cpu), options.threads);
+}
+
+function startsTasks(program: LoopProgram): boolean {
+  let found = false;
+  for (const fn of program.functions) forEachStatement(fn.body, (s) => (found ||= s.kind === "parallel"));
+  return found;
+}
+
+function prepare(program: LoopProgram, options: NativeOptions): [LibrarySource, (path: string) => Machine] {
+  const source = { text: emitC(program), flags: [...OPTIMISATION, ...nativeCpu(options.cpu).flags] };
+  const { constantBytes, workspaceBytes } = program;
+  const threads = startsTasks(program) ? Math.min(program.threads, MAX_THREADS) : 1;
+  const image = { threads, constantBytes, workspaceBytes, flushDenormals: options.flushDenormals ?? false };
+  return [source, (path) => new NativeMachine(path, image)];
+}
+
+export function createNativeMachine(program: LoopProgram, options: NativeOptions = {}): Machine {
+  return withLibrary(...prepare(program, options));
+}
+
+/** The event loop turns while the C compiler runs. */
+export async function loadNativeMachine(program: LoopProgram, options: NativeOptions = {}): Promise<Machine> {
+  return withLibraryAsync(...prepare(program, options));
+}

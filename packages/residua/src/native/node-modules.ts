@@ -1,0 +1,14 @@
+import { createRequire } from "node:module";
+
+interface Modules {
+  readonly child_process: typeof import("node:child_process");
+  readonly crypto: typeof import("node:crypto");
+  readonly fs: typeof import("node:fs");
+  readonly os: typeof import("node:os");
+  readonly path: typeof import("node:path");
+}
+
+/** One of Node's modules. Importing them all would add milliseconds to the start of programs that never use C. */
+export function node<Name extends keyof Modules>(name: Name): Modules[Name] {
+  return createRequire(process.execPath)(`node:${name}`);
+}
