@@ -17,6 +17,8 @@ export interface OptimiseOptions {
 }
 
 const asksQuestion = (s: Statement) => operandsOf(s).some((e) => somePart(e, isOpenQuestion));
+/** The ends of loops and the indices named around them are a schedule's own arithmetic, which no fact improves. */
+const asksInItsWork = (s: Statement) => s.kind !== "for" && !(s.kind === "let" && s.value.type === "index") && asksQuestion(s);
 const isExpandedWithQuestions = (s: Statement) =>
   s.kind === "for" && s.mode !== "serial" && someStatement(s.body, asksQuestion);
 
@@ -25,12 +27,13 @@ export function optimiseKernel(kernel: LoopFunction, options: OptimiseOptions): 
   const { target, cse = true, timed = (_pass, work) => work() } = options;
   const run = (fn: LoopFunction, [name, pass]: readonly [string, Pass]) => timed(name, () => pass(fn));
   // First, while each body is written once and a test on all lanes is still a test on a range.
-  const partitioned = run(kernel, ["partition loops", partitionLoops]);
+  const hasQuestions = someStatement(kernel.body, (s) => isExpandedWithQuestions(s) || asksInItsWork(s));
+  const partitioned = run(kernel, ["partition loops", hasQuestions ? partitionLoops : same]);
   const passes: readonly (readonly [string, Pass])[] = [
     ["vectorise", (fn) => vectoriseLoops(fn, target.vectorBytes)],
     ["unroll", unrollLoops],
     // A lane or an unrolled step may settle what its whole range left open.
-    ["simplify loops", someStatement(partitioned.body, isExpandedWithQuestions) ? simplifyLoops : same],
+    ["simplify loops", hasQuestions && someStatement(partitioned.body, isExpandedWithQuestions) ? simplifyLoops : same],
     // Before the passes that would hide the terms of a subscript behind names.
     ["share addresses", shareAddresses],
     ["hoist invariants", hoistInvariants],

@@ -6,7 +6,19 @@ import { hashScalar, hashText, mixHash } from "./hash.js";
 
 function hashAll(seed: number, exprs: readonly Expr[]): number {
   let hash = seed;
-  for (const e of exprs) hash = mixHash(hash, e.hash);
+  for (let i = 0; i < exprs.length; i++) hash = mixHash(hash, exprs[i]!.hash);
+  return hash;
+}
+
+const wordHashes = new Map<string, number>();
+
+/** For the names of operations and types, which are few. */
+function hashWord(word: string): number {
+  let hash = wordHashes.get(word);
+  if (hash === undefined) {
+    hash = hashText(word);
+    wordHashes.set(word, hash);
+  }
   return hash;
 }
 
@@ -40,7 +52,7 @@ export function size(name: string): Size {
 }
 
 export function unary(op: UnaryOp, a: Expr): Expr {
-  return { kind: "unary", type: a.type, lanes: a.lanes, hash: mixHash(hashText(op), a.hash), op, a };
+  return { kind: "unary", type: a.type, lanes: a.lanes, hash: mixHash(hashWord(op), a.hash), op, a };
 }
 
 export const isComparison = (op: BinaryOp): boolean => op === "lt" || op === "le" || op === "eq" || op === "ne";
@@ -48,7 +60,7 @@ export const isComparison = (op: BinaryOp): boolean => op === "lt" || op === "le
 export function binary(op: BinaryOp, a: Expr, b: Expr): Expr {
   if (a.type !== b.type || a.lanes !== b.lanes)
     throw new Error(`${op} of ${a.type}x${a.lanes} and ${b.type}x${b.lanes}`);
-  const hash = mixHash(mixHash(hashText(op), a.hash), b.hash);
+  const hash = mixHash(mixHash(hashWord(op), a.hash), b.hash);
   return { kind: "binary", type: isComparison(op) ? "bool" : a.type, lanes: a.lanes, hash, op, a, b };
 }
 
@@ -64,11 +76,11 @@ export function choice(condition: Expr, ifTrue: Expr, ifFalse: Expr, lazy: boole
 }
 
 export function cast(type: ScalarType, a: Expr): Expr {
-  return a.type === type ? a : { kind: "cast", type, lanes: a.lanes, hash: mixHash(hashText(type), a.hash), a };
+  return a.type === type ? a : { kind: "cast", type, lanes: a.lanes, hash: mixHash(hashWord(type), a.hash), a };
 }
 
 export function bitcast(type: ScalarType, a: Expr): Expr {
-  return a.type === type ? a : { kind: "bitcast", type, lanes: a.lanes, hash: mixHash(hashText(type) + 1, a.hash), a };
+  return a.type === type ? a : { kind: "bitcast", type, lanes: a.lanes, hash: mixHash(hashWord(type) + 1, a.hash), a };
 }
 
 export function read(tensor: Tensor, indices: readonly Expr[]): Expr {

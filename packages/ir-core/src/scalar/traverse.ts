@@ -93,6 +93,13 @@ export function withChildren(e: Expr, parts: readonly Expr[]): Expr {
 
 /** Returns `e` itself when no operand changed. */
 export function mapChildren(e: Expr, f: (child: Expr) => Expr): Expr {
+  // Most nodes are of these kinds, which are worth visiting without a list.
+  if (e.kind === "binary") {
+    const a = f(e.a);
+    const b = f(e.b);
+    return a === e.a && b === e.b ? e : binary(e.op, a, b);
+  }
+  if (e.kind === "variable" || e.kind === "literal") return e;
   const before = children(e);
   let after: Expr[] | undefined;
   for (let i = 0; i < before.length; i++) {
@@ -117,12 +124,17 @@ export function substitute(e: Expr, values: ReadonlyMap<Variable, Expr>): Expr {
 /** Whether `test` holds for `e` or any part of it. */
 export function somePart(e: Expr, test: (part: Expr) => boolean): boolean {
   if (test(e)) return true;
-  for (const child of children(e)) if (somePart(child, test)) return true;
+  if (e.kind === "variable" || e.kind === "literal") return false;
+  if (e.kind === "binary") return somePart(e.a, test) || somePart(e.b, test);
+  const parts = children(e);
+  for (let i = 0; i < parts.length; i++) if (somePart(parts[i]!, test)) return true;
   return false;
 }
 
 /** Visits `e` and then its parts. */
 export function forEachPart(e: Expr, visit: (part: Expr) => void): void {
   visit(e);
-  for (const child of children(e)) forEachPart(child, visit);
+  if (e.kind === "variable" || e.kind === "literal") return;
+  const parts = children(e);
+  for (let i = 0; i < parts.length; i++) forEachPart(parts[i]!, visit);
 }

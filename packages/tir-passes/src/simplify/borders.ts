@@ -101,7 +101,8 @@ class BorderFinder {
     const form = linearForm(slack);
     const slope = coefficientOf(form, this.loop.variable);
     if (slope === 0) return;
-    let isRepeated = this.isInInnerLoop;
+    // A clamp that no inner counter moves is hoisted, but a guard stays where it is.
+    let isRepeated = this.isInInnerLoop && !isClamp;
     let rest = fromLinearForm({ constant: form.constant, terms: [] });
     for (const { atom, coefficient } of form.terms) {
       if (atom === this.loop.variable) continue;
