@@ -1,1 +1,12 @@
-export {};
+export { type AdjointOptions, withAdjoints } from "./adjoint/operator.js";
+export type { Scope } from "./graph/scope.js";
+export { expandGradients } from "./reverse/expand.js";
+export { type DifferentiateOptions, differentiate, type Seed } from "./tensor/differentiate.js";
+export { type Cost, estimateCost, printCost } from "./zeros/cost.js";
+export { simplifyDomain, simplifyReduction } from "./zeros/domain.js";
+export { eliminateZeros } from "./zeros/eliminate.js";
+export { extractIfCheaper, extractReductions } from "./zeros/extract.js";
+export { inlineTailCall, inlineTensors } from "./zeros/inline.js";
+export { liftNonzeroCondition } from "./zeros/nonzero.js";
+export { canFactorZero, isSum } from "./zeros/reducers.js";
+export type { Domain, Reindexed } from "./zeros/system.js";

@@ -1,0 +1,119 @@
+import {
+  type Compute,
+  constantOf,
+  type Expr,
+  eq,
+  exprsEqual,
+  freshAxes,
+  int,
+  literal,
+  read,
+  scatter,
+  somePart,
+  type Tensor,
+  type Variable,
+} from "@residua/ir-core";
+import { sameExtent } from "@residua/ops";
+import { instantiate, renameAxes } from "../graph/rebuild.js";
+import {
+  conditionOf,
+  hasReduction,
+  isBox,
+  isIndexOnly,
+  isUnit,
+  isZero,
+  sumOver,
+  tabulate,
+  underGuards,
+} from "../graph/scope.js";
+import { gather } from "../zeros/eliminate.js";
+import { elementOf } from "../zeros/inline.js";
+import type { Contribution } from "./contributions.js";
+import { joinTerms } from "./join.js";
+
+/** The common case needs no solver: each subscript is a whole axis, and the axes that are left over are summed. */
+function gatherPlainly(name: string, shape: readonly Expr[], part: Contribution): Compute | undefined {
+  if (part.guards.length > 0 || !isBox(part.axes)) return undefined;
+  const outer = freshAxes(shape, "i");
+  const values = new Map<Variable, Expr>();
+  for (const [i, index] of part.indices.entries()) {
+    if (isUnit(shape[i]!) && constantOf(index) === 0) continue;
+    const axis = part.axes.find(({ variable }) => variable === index);
+    if (!axis || values.has(axis.variable) || !sameExtent(axis.extent, shape[i]!)) return undefined;
+    values.set(axis.variable, outer[i]!.variable);
+  }
+  for (const { variable, extent } of part.axes) if (isUnit(extent)) values.set(variable, int(0));
+  const summed = part.axes.filter(({ variable }) => !values.has(variable));
+  return tabulate(name, outer, instantiate(sumOver(summed, part.value), values));
+}
+
+/** The adjoint that `part` makes, computed element by element, unless its subscripts cannot be inverted. */
+function asGather(name: string, shape: readonly Expr[], part: Contribution): Compute | undefined {
+  if (part.indices.some((index) => somePart(index, (e) => e.kind === "read"))) return undefined;
+  const plain = gatherPlainly(name, shape, part);
+  if (plain) return plain;
+  const outer = freshAxes(shape, "j");
+  const conditions = [
+    ...part.indices.map((index, i) => eq(index, outer[i]!.variable)),
+    ...part.guards.filter(isIndexOnly),
+  ];
+  const term = underGuards(
+    part.guards.filter((guard) => !isIndexOnly(guard)),
+    part.value,
+  );
+  const { tensor, unsolved } = gather(name, outer, { axes: part.axes, conditions }, term);
+  return unsolved ? undefined : tensor;
+}
+
+function scatterOnto(base: Tensor, name: string, part: Contribution): Tensor {
+  const values = new Map<Variable, Expr>();
+  const axes = renameAxes(part.axes, values);
+  const renamed = (e: Expr) => instantiate(e, values);
+  const [condition, indices, value] = [
+    renamed(conditionOf(part.guards)),
+    part.indices.map(renamed),
+    renamed(part.value),
+  ];
+  return scatter(base, { combine: "sum", axes, condition, indices, value }, name);
+}
+
+/** A tensor that only copies another is that other. */
+function withoutCopy(tensor: Compute): Tensor {
+  const { body, axes, shape } = tensor;
+  if (body.kind !== "read" || !exprsEqual(body.tensor.shape, shape)) return tensor;
+  return body.indices.every((index, i) => index === axes[i] || isUnit(shape[i]!)) ? body.tensor : tensor;
+}
+
+function sumOf(name: string, target: Tensor, terms: readonly Tensor[]): Tensor {
+  const [only] = terms;
+  if (only && terms.length === 1) return only.kind === "compute" ? withoutCopy(only) : only;
+  const axes = freshAxes(target.shape, "i");
+  const index = axes.map(({ variable, extent }) => (isUnit(extent) ? int(0) : variable));
+  const element = (term: Tensor) =>
+    term.kind === "compute" && term.name === name && !hasReduction(term.body)
+      ? elementOf(term, index)
+      : read(term, index);
+  return tabulate(name, axes, joinTerms(terms.map(element), axes) ?? literal(target.dtype, 0));
+}
+
+/**
+ * The adjoint of `target`: the sum of `whole` tensors and of `parts`. The adjoint of a read is a scatter, which costs
+ * what the read did. Zero elimination turns it into a gather where it can, which can be fused and run in parallel.
+ */
+export function accumulate(
+  target: Tensor,
+  whole: readonly Tensor[],
+  parts: readonly Contribution[],
+  zeroElimination: boolean,
+): Tensor | undefined {
+  const name = `d_${target.name}`;
+  const terms = [...whole];
+  const scattered: Contribution[] = [];
+  for (const part of parts) {
+    const gathered = zeroElimination ? asGather(name, target.shape, part) : undefined;
+    if (!gathered) scattered.push(part);
+    else if (!isZero(gathered.body)) terms.push(gathered);
+  }
+  if (terms.length + scattered.length === 0) return undefined;
+  return scattered.reduce((base, part) => scatterOnto(base, name, part), sumOf(name, target, terms));
+}

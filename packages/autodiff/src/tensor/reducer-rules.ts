@@ -1,0 +1,89 @@
+import {
+  type Axis,
+  allOf,
+  cast,
+  div,
+  type Expr,
+  eq,
+  floorDiv,
+  floorMod,
+  guarded,
+  lift,
+  lt,
+  mul,
+  ne,
+  or,
+  type Reduce,
+  read,
+  reduce,
+  scan,
+  select,
+  sub,
+  type Tensor,
+  type Variable,
+  variable,
+} from "@residua/ir-core";
+import { instantiate, renameAxes } from "../graph/rebuild.js";
+import { isBox, pointCount, positionIn, type Scope, variablesOf } from "../graph/scope.js";
+import { extractTensor, tabulateScope } from "../zeros/extract.js";
+import type { Share } from "./scalar-rules.js";
+import { reversed } from "./scan-rules.js";
+
+/** Whether `term` is the extreme `peak` of its group. Where a group has a NaN, that is its peak. */
+export const isPeak = (term: Expr, peak: Expr): Expr => or(eq(term, peak), ne(term, term));
+
+/** A reduction over new axes like those of `e`, of a term written in the axes of `e`. */
+const reduceLike = (e: Reduce, reducer: Reduce["reducer"], term: Expr): Expr =>
+  instantiate(reduce(reducer, e.axes, term), new Map());
+
+function unflatten(axes: readonly Axis[], position: Expr): Map<Variable, Expr> {
+  return new Map(
+    axes.map(({ variable, extent }, i) => {
+      const steps = floorDiv(position, pointCount(axes.slice(i + 1)));
+      return [variable, i === 0 ? steps : floorMod(steps, extent)];
+    }),
+  );
+}
+
+/** The product of all the terms of `e` but the current one. It divides by none, so it is right where some are zero. */
+function productOfOthers(e: Reduce, scope: Scope): Expr {
+  const position = positionIn(e.axes);
+  const one = lift(1, e);
+  if (!isBox([...scope.axes, ...e.axes])) {
+    const values = new Map<Variable, Expr>();
+    const others = renameAxes(e.axes, values);
+    const isSelf = allOf(others.map((other, i) => eq(other.variable, e.axes[i]!.variable)));
+    return reduce("prod", others, select(isSelf, one, instantiate(e.body, values)));
+  }
+  const flat = { variable: variable("term"), extent: pointCount(e.axes) };
+  const term = instantiate(e.body, unflatten(e.axes, flat.variable));
+  const terms = tabulateScope("terms", term, { axes: [...scope.axes, flat], guards: scope.guards });
+  const last = scope.axes.length;
+  const productOfFirst = (source: Tensor, count: Expr) =>
+    guarded(lt(0, count), read(scan(source, last, "prod"), [...variablesOf(scope.axes), sub(count, 1)]), one);
+  return mul(
+    productOfFirst(terms, position),
+    productOfFirst(reversed(terms, last), sub(sub(flat.extent, 1), position)),
+  );
+}
+
+/** What each term of the reduction `e` receives, from its result `y` and that result's adjoint `d`. */
+export function reducerShare(e: Reduce, y: Expr, d: Expr, scope: Scope): Share {
+  const operand = e.body;
+  switch (e.reducer) {
+    case "sum":
+      return { operand, adjoint: d };
+    case "prod":
+      return { operand, adjoint: mul(d, productOfOthers(e, scope)) };
+    case "firstMax": {
+      const position = cast("int32", positionIn(e.axes));
+      const first = reduceLike(e, "min", select(isPeak(operand, y), position, 2 ** 31 - 1));
+      return { operand, adjoint: d, mask: eq(extractTensor("winner", first, scope), position) };
+    }
+    case "max":
+    case "min": {
+      const ties = extractTensor("ties", reduceLike(e, "sum", select(isPeak(operand, y), lift(1, e), 0)), scope);
+      return { operand, adjoint: extractTensor("share", div(d, ties), scope), mask: isPeak(operand, y) };
+    }
+  }
+}

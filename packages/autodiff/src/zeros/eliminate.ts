@@ -1,0 +1,120 @@
+// Zero elimination. A derived gradient is a sum over all the points of the forward pass, of which an equation keeps a
+// few. The equation is solved, so that only those are visited; and what is left is put in the form that the forward
+// pass has, a sum of products with affine subscripts and no test inside, so that it gets the same schedule.
+
+import type { Analyser } from "@residua/arith";
+import {
+  type Axis,
+  type Compute,
+  type Expr,
+  mapChildren,
+  read,
+  reduce,
+  somePart,
+  sourcesOf,
+  type Tensor,
+} from "@residua/ir-core";
+import {
+  analyserOver,
+  axesOf,
+  bindAxes,
+  isZero,
+  mentions,
+  staysInBounds,
+  sumOver,
+  tabulate,
+  underGuards,
+} from "../graph/scope.js";
+import { estimateCost } from "./cost.js";
+import { type Summation, simplifyReduction, simplifySum, writeSum } from "./domain.js";
+import { isDivision, isEquation } from "./equations.js";
+import { extractIfCheaper, extractReductions, extractTensor, tabulateScope } from "./extract.js";
+import { liftNonzero } from "./nonzero.js";
+import { padFactors } from "./padding.js";
+import { splitPhases } from "./phases.js";
+import { isSum } from "./reducers.js";
+import type { Domain } from "./system.js";
+
+/** Padding may add this many multiplications for each that is needed. */
+const MOST_PADDED_WORK = 1.2;
+
+interface Arranged {
+  readonly tensor: Compute;
+  /** Whether a test or a division is left inside the sum. */
+  readonly irregular: boolean;
+}
+
+function arrange(name: string, outer: readonly Axis[], given: Summation): Arranged {
+  if (given.axes.length === 0 || given.outside.some(isZero))
+    return { tensor: tabulateScope(name, writeSum(given), { axes: outer, guards: [] }), irregular: false };
+  const phased = splitPhases(given, outer);
+  const { axes, conditions, outside, value } = padFactors(phased.sum, phased.outer, phased.wanted);
+  const scope = { axes: phased.outer, guards: outside };
+  const total = extractIfCheaper(name, sumOver(axes, underGuards(conditions, value)), scope);
+  const phases = extractReductions(tabulateScope(name, total, scope));
+  return {
+    tensor:
+      phased.outer === outer ? phases : tabulateScope(name, read(phases, phased.places), { axes: outer, guards: [] }),
+    irregular: conditions.length > 0 || somePart(value, isDivision),
+  };
+}
+
+/**
+ * The same sum in two stages. The first sums over the axes that no condition mentions, at each point of the others,
+ * and so multiplies exactly as often as the forward pass. The second only adds those partial sums up.
+ */
+function inTwoStages(
+  name: string,
+  outer: readonly Axis[],
+  { axes, conditions }: Domain,
+  term: Expr,
+): Compute | undefined {
+  const tied = axes.filter(({ variable }) => conditions.some((condition) => mentions(condition, variable)));
+  if (!staysInBounds(term, analyserOver([...outer, ...axes]))) return undefined;
+  const free = axes.filter((axis) => !tied.includes(axis));
+  const partial = extractTensor("partial", sumOver(free, term), { axes: [...outer, ...tied], guards: [] });
+  return arrange(name, outer, simplifySum({ axes: tied, conditions }, partial, analyserOver(outer))).tensor;
+}
+
+/** At each point of `outer`, the sum of `term` over `domain`. `unsolved` says that an equation is still searched for. */
+export function gather(
+  name: string,
+  outer: readonly Axis[],
+  domain: Domain,
+  term: Expr,
+): { tensor: Compute; unsolved: boolean } {
+  const sum = simplifySum(domain, term, analyserOver(outer));
+  const unsolved = sum.conditions.some(isEquation);
+  const { tensor: direct, irregular } = arrange(name, outer, sum);
+  if (unsolved || sum.conditions.length + sum.outside.length === 0) return { tensor: direct, unsolved };
+  const given = sourcesOf(tabulate(name, [], term));
+  const multiplications = (tensor: Tensor) => estimateCost([tensor], undefined, given).multiplications;
+  const needed = multiplications(tabulate(name, [], sumOver(domain.axes, term)));
+  if (needed === 0 || (!irregular && multiplications(direct) <= MOST_PADDED_WORK * needed))
+    return { tensor: direct, unsolved };
+  const staged = inTwoStages(name, outer, domain, term);
+  return { tensor: staged && multiplications(staged) <= multiplications(direct) ? staged : direct, unsolved };
+}
+
+/** `e` with each of its reductions simplified, innermost first. */
+function simplifyReductions(e: Expr, analyser: Analyser): Expr {
+  if (e.kind !== "reduce") return mapChildren(e, (child) => simplifyReductions(child, analyser));
+  const body = analyser.scoped(() => simplifyReductions(e.body, bindAxes(analyser, e.axes)));
+  return simplifyReduction(reduce(e.reducer, e.axes, body) as typeof e, analyser);
+}
+
+/** A tensor with the elements of `tensor`, in which no sum runs over terms that a condition on the indices makes zero. */
+export function eliminateZeros(tensor: Compute): Compute {
+  const outer = axesOf(tensor);
+  const analyser = analyserOver(outer);
+  const { conditions: guards, value } = liftNonzero(tensor.body);
+  if (value.kind === "reduce" && isSum(value, analyser)) {
+    const inner = analyser.scoped(() => simplifyReductions(value.body, bindAxes(analyser, value.axes)));
+    const { conditions, value: term } = liftNonzero(inner);
+    const domain = { axes: value.axes, conditions: [...guards, ...conditions] };
+    return extractReductions(gather(tensor.name, outer, domain, term).tensor);
+  }
+  const lifted = liftNonzero(underGuards(guards, simplifyReductions(value, analyser)));
+  const body = analyser.simplify(underGuards(lifted.conditions, lifted.value));
+  return extractReductions(tabulate(tensor.name, outer, body));
+}
