@@ -1,3 +1,4 @@
+import { withAdjoints } from "@residua/autodiff";
 import { inferTypes, type Module, parseModule, type Target } from "@residua/ir-core";
 import { type Lowered, type LowerOptions, lowerModule } from "@residua/lower";
 import { OPERATORS, type OperatorTable, typeRules } from "@residua/ops";
@@ -6,7 +7,7 @@ import { fixParameters } from "./fix-parameters.js";
 import { importModel } from "./onnx-source.js";
 import { type CompileOptions, checkOptions, type Source } from "./options.js";
 import { relayPasses } from "./passes.js";
-import { type OnnxModel, readOnnx, withAdjoints } from "./pending.js";
+import { type OnnxModel, readOnnx } from "./pending.js";
 import { orThrow } from "./refusals.js";
 import { Stopwatch } from "./stopwatch.js";
 

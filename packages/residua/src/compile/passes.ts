@@ -1,10 +1,10 @@
+import { expandGradients } from "@residua/autodiff";
 import { type Diagnostic, forEachBlock, type Module } from "@residua/ir-core";
 import type { OperatorTable } from "@residua/ops";
 import { monomorphise, partiallyEvaluate, removeDeadCode } from "@residua/relay-pe";
 import { sinkIntoBranches } from "@residua/tir-passes";
 import * as E from "fp-ts/lib/Either.js";
 import type { CompileOptions } from "./options.js";
-import { expandGradients } from "./pending.js";
 
 export interface Pass {
   readonly name: string;

@@ -9,6 +9,4 @@ const pending =
 
 export const [createNativeMachine, loadNativeMachine, nativeTarget] = [pending("C"), pending("C"), pending("C")];
 export const emitC = pending("C");
-export const expandGradients = pending("grad");
-export const withAdjoints = <A>(table: A, _options: unknown): A => table;
 export const [readOnnx, importOnnx] = [pending("ONNX"), pending("ONNX")];
