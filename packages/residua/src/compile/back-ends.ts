@@ -2,8 +2,8 @@ import { emitWasm, wasmTarget } from "@residua/codegen-wasm";
 import type { LoopProgram, Target } from "@residua/ir-core";
 import type { ConstantWriter, Lowered, RunOnWasm } from "@residua/lower";
 import { availableThreads, createWasmMachine, hasRelaxedSimd, loadWasmMachine, type Machine } from "@residua/runtime";
+import { createNativeMachine, loadNativeMachine, nativeTarget } from "#native";
 import type { CompileOptions } from "./options.js";
-import { createNativeMachine, loadNativeMachine, nativeTarget } from "./pending.js";
 import { throwing } from "./refusals.js";
 import type { Stopwatch } from "./stopwatch.js";
 

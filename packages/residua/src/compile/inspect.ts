@@ -1,3 +1,4 @@
+import { emitC } from "@residua/codegen-c";
 import { printWat } from "@residua/codegen-wasm";
 import { didYouMean, printLoopProgram, printModule, printTensors } from "@residua/ir-core";
 import type { Region, RegionPlan } from "@residua/lower";
@@ -5,7 +6,6 @@ import { hasRelaxedSimd, ResiduaError } from "@residua/runtime";
 import { backEndFor } from "./back-ends.js";
 import { Compilation } from "./compilation.js";
 import type { CompileOptions, Source } from "./options.js";
-import { emitC } from "./pending.js";
 import type { Timing } from "./stopwatch.js";
 
 export const STAGES = ["parsed", "typed", "residual", "fused", "tensor", "loops", "c", "wat"] as const;

@@ -7,6 +7,4 @@ const pending =
     throw new ResiduaError(`${name} is not available yet`);
   };
 
-export const [createNativeMachine, loadNativeMachine, nativeTarget] = [pending("C"), pending("C"), pending("C")];
-export const emitC = pending("C");
 export const [readOnnx, importOnnx] = [pending("ONNX"), pending("ONNX")];
