@@ -5,3 +5,5 @@ export { type Interval, intersection, isPoint, point, union } from "./interval.j
 export { coefficientOf, fromLinearForm, type LinearForm, linearForm } from "./linear-form.js";
 export { type EquationSolution, type Parameter, solveEquations } from "./solve/equations.js";
 export { type InequalitySolution, solveInequalities, type VariableLimits } from "./solve/inequalities.js";
+export { parseExpr, type Symbols } from "./text/parse.js";
+export { answerLine, examine, type Findings, type Question, type QuestionDiagnostic } from "./text/questions.js";
