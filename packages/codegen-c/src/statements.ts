@@ -117,6 +117,9 @@ export class StatementPrinter {
       case "clear":
         this.fill(s.bytes, (bytes) => `__builtin_memset(${this.text(s.to)}, 0, ${bytes});`);
         break;
+      case "prefetch":
+        scope.line(`__builtin_prefetch(${this.text(s.address)});`);
+        break;
       case "reserve":
       case "clock": {
         const args = s.kind === "reserve" ? `context, ${this.text(s.bytes)}` : "";

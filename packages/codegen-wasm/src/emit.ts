@@ -16,7 +16,7 @@ import { printModule } from "./binary/text.js";
 import { emitFunction } from "./function/calls.js";
 import { Frame } from "./function/frame.js";
 import { ABORTED } from "./function/statements.js";
-import { CONSTANTS_OFFSET, CONTROL, MAX_THREADS } from "./layout.js";
+import { CONSTANTS_OFFSET, MAX_THREADS } from "./layout.js";
 import { ENGINE_ARITY, Linker } from "./linker.js";
 
 export interface WasmOptions {
@@ -85,7 +85,6 @@ function assemble(program: LoopProgram, options: WasmOptions): { module: WasmMod
     signatures: linker.signatures.items,
     imports: linker.imports.items,
     globals: linker.globals.items,
-    data: { address: CONTROL.vectorConstants, bytes: linker.vectorConstants.take() },
     functions,
     exports,
     shared,

@@ -14,7 +14,6 @@ export const CONTROL = {
   ranges: 1536,
   jobKind: 65536,
   jobArguments: 65544,
-  vectorConstants: 524288,
 } as const;
 
 /** No program's data lies below this address, so an immediate up to it never leaves a negative rest. */

@@ -7,11 +7,10 @@ import {
   type Variable,
   withCallers,
 } from "@residua/ir-core";
-import { ByteWriter } from "./binary/byte-writer.js";
 import type { DeclaredFunction, Signature, WasmType } from "./binary/module.js";
 import { lastUses } from "./function/lifetimes.js";
 import { wasmTypeOf } from "./function/shapes.js";
-import { CONSTANTS_OFFSET, CONTROL, workspaceOffset } from "./layout.js";
+import { workspaceOffset } from "./layout.js";
 import { ThreadPool } from "./thread-pool.js";
 
 /** The most parameters, or results, that engines accept. Further ones travel in globals. */
@@ -42,13 +41,11 @@ export class Linker {
   private readonly continued = new Set<Label>();
   private readonly long = new Set<LoopFunction>();
   private readonly lifetimes = new Map<LoopFunction, Map<Variable, number>>();
-  private readonly vectorAddresses = new Map<string, number>();
   readonly signatures: Numbering<Signature> = new Numbering();
   readonly imports: Numbering<DeclaredFunction> = new Numbering();
   readonly globals: Numbering<WasmType> = new Numbering();
   /** Only what is called is written. */
   readonly called: Numbering<string> = new Numbering();
-  readonly vectorConstants: ByteWriter = new ByteWriter();
   readonly mayAbort: ReadonlySet<string>;
   readonly workspaceOffset: number;
   readonly pool: ThreadPool;
@@ -121,16 +118,5 @@ export class Linker {
 
   global(position: number, value: ValueType): number {
     return this.globals.numberOf(wasmTypeOf(value) + position, () => wasmTypeOf(value));
-  }
-
-  /** Where these 16 bytes can be loaded from, while there is room. */
-  vectorConstant(bytes: Uint8Array): number | undefined {
-    const key = bytes.join();
-    const next = CONTROL.vectorConstants + this.vectorConstants.length;
-    if (!this.vectorAddresses.has(key) && next < CONSTANTS_OFFSET) {
-      this.vectorAddresses.set(key, next);
-      this.vectorConstants.bytes(bytes);
-    }
-    return this.vectorAddresses.get(key);
   }
 }

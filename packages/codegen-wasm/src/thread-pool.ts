@@ -38,7 +38,7 @@ import {
   type Variable,
   variable,
 } from "@residua/ir-core";
-import { CONTROL, LINE_PAIR } from "./layout.js";
+import { CONSTANTS_OFFSET, CONTROL, LINE_PAIR } from "./layout.js";
 
 type Parallel = Extract<Statement, { kind: "parallel" }>;
 
@@ -169,7 +169,7 @@ function argumentPlaces(args: readonly ValueType[]): Expr[] {
     next += Math.max(8, byteWidth(type) * lanes);
     return place;
   });
-  if (next > CONTROL.vectorConstants) throw new Error(`a task cannot take ${args.length} arguments`);
+  if (next > CONSTANTS_OFFSET) throw new Error(`a task cannot take ${args.length} arguments`);
   return places;
 }
 

@@ -75,7 +75,7 @@ class AddressSharer {
     this.scopes.push(scope);
     if (owner?.kind === "for") this.depths.set(owner.variable, depth);
     for (const s of body) {
-      const head = s.kind === "store" ? this.store(s) : mapStatement(s, this.expr, same);
+      const head = this.statement(s);
       if (hasBodies(s)) scope.out.push(yield* mapBodies(head, (nested) => this.body(nested, head)));
       else {
         scope.out.push(head);
@@ -86,7 +86,10 @@ class AddressSharer {
     return scope.out.concat(scope.advances);
   }
 
-  private store(s: Extract<Statement, { kind: "store" }>): Statement {
+  private statement(s: Statement): Statement {
+    if (s.kind === "prefetch")
+      return { kind: "prefetch", address: offset(...this.access(this.expr(s.address), int(0), 1)) };
+    if (s.kind !== "store") return mapStatement(s, this.expr, same);
     const [buffer, index] = this.access(this.expr(s.buffer), this.expr(s.index), byteWidth(s.value.type));
     return { kind: "store", buffer, index, value: this.expr(s.value) };
   }

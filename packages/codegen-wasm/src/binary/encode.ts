@@ -2,7 +2,7 @@ import { ByteWriter } from "./byte-writer.js";
 import { type DefinedFunction, MAX_PAGES, VALUE_CODES, type WasmModule, type WasmType } from "./module.js";
 
 const HEADER = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
-const SECTIONS = { custom: 0, type: 1, import: 2, function: 3, global: 6, export: 7, code: 10, data: 11 } as const;
+const SECTIONS = { custom: 0, type: 1, import: 2, function: 3, global: 6, export: 7, code: 10 } as const;
 const END = 0x0b;
 
 /** The instruction that gives each type's zero. */
@@ -85,12 +85,6 @@ export function encodeModule(
     out.unsigned(index);
   });
   listSection("code", module.functions, (defined) => out.sized(() => writeFunction(out, defined)));
-  listSection("data", module.data.bytes.length > 0 ? [module.data] : [], ({ address, bytes }) => {
-    out.bytes([0, 0x41]);
-    out.signed32(address);
-    out.byte(END);
-    out.sized(() => out.bytes(bytes));
-  });
   if (names) section("custom", () => writeNames(out, module));
   return { code: out.take(), memoryFlagsAt };
 }

@@ -30,5 +30,4 @@ export interface WasmModule {
   readonly globals: readonly WasmType[];
   readonly exports: ReadonlyMap<string, number>;
   readonly shared: boolean;
-  readonly data: { readonly address: number; readonly bytes: Uint8Array };
 }

@@ -123,7 +123,5 @@ export function printModule(module: WasmModule): string {
     lines.push(`  (global (mut ${type}) (${type}.const ${type === "v128" ? "i64x2 0 0" : "0"}))`);
   for (const [name, index] of module.exports) lines.push(`  (export "${name}" (func $${functionNames[index]}))`);
   for (const defined of module.functions) printFunction(defined);
-  const data = Array.from(module.data.bytes, (byte) => `\\${hex(byte, 2)}`).join("");
-  if (data) lines.push(`  (data (i32.const ${module.data.address}) "${data}")`);
   return `${lines.join("\n")}\n)\n`;
 }

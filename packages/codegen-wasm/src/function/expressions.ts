@@ -1,4 +1,4 @@
-import { uniformLiteral, type Expr, isFloat, type Literal, type Select, type Variable } from "@residua/ir-core";
+import { type Expr, isFloat, type Literal, type Select, uniformLiteral, type Variable } from "@residua/ir-core";
 import { CONSTANTS_OFFSET } from "../layout.js";
 import { emitCall } from "./calls.js";
 import { emitConversion } from "./conversions.js";
@@ -7,6 +7,7 @@ import type { Frame } from "./frame.js";
 import { emitIntegerBinary, emitIntegerUnary } from "./integers.js";
 import { emitLoad } from "./memory.js";
 import { shapeOf } from "./shapes.js";
+import { filledWith } from "./splats.js";
 import { emitPack, emitShuffle } from "./vectors.js";
 
 /** Leaves the value of `e` on the stack. */
@@ -14,6 +15,7 @@ export function emitExpr(f: Frame, e: Expr): void {
   switch (e.kind) {
     case "variable":
       f.op("local", "get", f.slot(e));
+      if (f.splatted.has(e)) f.op(shapeOf(filledWith(e)), "extract_lane", 0);
       break;
     case "literal":
       emitLiteral(f, e);

@@ -11,8 +11,11 @@ export class Frame {
   private readonly slots = new Map<Variable, number>();
   private readonly free: Record<WasmType, number[]> = { i32: [], i64: [], f32: [], f64: [], v128: [] };
   private depth = 0;
+  private zerosSlot: number | undefined;
   /** Parameters included. */
   readonly locals: WasmType[] = [];
+  /** The scalars whose local is a vector, with the value in every lane. */
+  readonly splatted: Set<Variable> = new Set();
   /** For each label, the open blocks that its two jumps go to. */
   readonly labels: Map<Label, { readonly break: number; readonly continue: number }> = new Map();
   /** The calls being written in place, each with the block that its `return` leaves. */
@@ -50,7 +53,7 @@ export class Frame {
   }
 
   declare(declared: Variable): number {
-    const type = wasmTypeOf(declared);
+    const type = this.splatted.has(declared) ? "v128" : wasmTypeOf(declared);
     const slot = this.free[type].pop() ?? this.locals.push(type) - 1;
     this.slots.set(declared, slot);
     return slot;
@@ -61,6 +64,12 @@ export class Frame {
     this.op("local", "set", this.declare(declared));
   }
 
+  /** A vector local that is never written. Reading it takes two bytes, where a constant takes eighteen. */
+  zeros(): number {
+    this.zerosSlot ??= this.locals.push("v128") - 1;
+    return this.zerosSlot;
+  }
+
   temporary({ type, lanes }: ValueType): Variable {
     const held = variable("", type, lanes);
     this.define(held);
@@ -68,7 +77,8 @@ export class Frame {
   }
 
   release(dead: Variable): void {
-    this.free[wasmTypeOf(dead)].push(this.slot(dead));
+    const slot = this.slot(dead);
+    this.free[this.locals[slot]!].push(slot);
     this.slots.delete(dead);
   }
 

@@ -16,6 +16,7 @@ import { defineAll, emitCall, emitInstruction, emitReturn } from "./calls.js";
 import { emitExpr } from "./expressions.js";
 import type { Frame } from "./frame.js";
 import { emitClear, emitCopy, emitStore } from "./memory.js";
+import { defineSplat, isLoadedForSplat } from "./splats.js";
 
 type Of<Kind> = Extract<Statement, { kind: Kind }>;
 type LastUses = ReadonlyMap<Variable, number> | undefined;
@@ -26,7 +27,7 @@ export function* emitStatements(f: Frame, body: readonly Statement[], lastUses: 
   const dying: Variable[][] = [];
   for (let i = 0; i < body.length; i++) {
     const s = body[i]!;
-    const nested = emitStatement(f, s, lastUses);
+    const nested = s.kind === "let" && isLoadedForSplat(body, i) ? defineSplat(f, s) : emitStatement(f, s, lastUses);
     if (nested) yield nested;
     if (!lastUses) continue;
     for (const declared of declaredBy(s)) {
@@ -89,6 +90,8 @@ function emitStatement(f: Frame, s: Statement, lastUses: LastUses): Work<void> |
       break;
     case "clear":
       emitClear(f, s.to, s.bytes);
+      break;
+    case "prefetch":
       break;
     case "reserve":
     case "clock":

@@ -1,4 +1,4 @@
-import { uniformLiteral,
+import {
   cast,
   children,
   type Expr,
@@ -9,6 +9,7 @@ import { uniformLiteral,
   pack,
   type Shuffle,
   sub,
+  uniformLiteral,
   withChildren,
 } from "@residua/ir-core";
 import { emitAll, emitExpr, withHeld } from "./expressions.js";
@@ -41,14 +42,10 @@ function constantBytes({ args, lanes, type }: Pack): Uint8Array {
 
 function emitConstant(f: Frame, e: Pack): void {
   const bytes = constantBytes(e);
-  const mode = (globalThis as { MODE?: string }).MODE;
-  const address = mode !== "load" || bytes.every((byte) => byte === 0) ? undefined : f.linker.vectorConstant(bytes);
-  if (address === undefined) {
+  if (bytes.every((byte) => byte === 0)) f.op("local", "get", f.zeros());
+  else {
     f.op("v128", "const");
     f.code.bytes(bytes);
-  } else {
-    f.int32(0);
-    f.access("v128", "load", 16, address);
   }
 }
 
@@ -75,7 +72,9 @@ export function emitPack(f: Frame, e: Pack): void {
     if (last > 0) f.code.byte(last);
   }
 
-  if (e.args.every((arg) => arg.kind === "literal")) emitConstant(f, e);
+  const first = e.args[0]!;
+  if (e.args.length === 1 && first.kind === "variable" && f.splatted.has(first)) f.op("local", "get", f.slot(first));
+  else if (e.args.every((arg) => arg.kind === "literal")) emitConstant(f, e);
   else emitLanesUpTo(e.args.length - 1);
 }
 

@@ -120,6 +120,9 @@ class FunctionChecker {
       case "clear":
         takes(ADDRESS, INDEX);
         break;
+      case "prefetch":
+        takes(ADDRESS);
+        break;
       case "reserve":
         takes(scalar("int64"));
         break;

@@ -207,6 +207,8 @@ export class LoopInterpreter {
         case "clear":
           this.bytesAt("write", number(s.to), number(s.bytes)).fill(0);
           break;
+        case "prefetch":
+          break;
         case "reserve":
           frame.set(s.result, [this.reserve(number(s.bytes)) ? 1 : 0]);
           break;

@@ -87,6 +87,7 @@ class LoopPrinter {
         return "abort";
       case "copy":
       case "clear":
+      case "prefetch":
         return `${s.kind}(${this.list(operandsOf(s))})`;
       case "reserve":
         return `let ${this.declaration(s.result)} = reserve(${this.expr(s.bytes)})`;

@@ -29,6 +29,8 @@ export function mapStatement(s: Statement, f: (e: Expr) => Expr, g: (body: Body)
       return { kind: "copy", to: f(s.to), from: f(s.from), bytes: f(s.bytes) };
     case "clear":
       return { kind: "clear", to: f(s.to), bytes: f(s.bytes) };
+    case "prefetch":
+      return { kind: "prefetch", address: f(s.address) };
     case "reserve":
       return { ...s, bytes: f(s.bytes) };
     case "break":
@@ -63,6 +65,8 @@ export function operandsOf(s: Statement): readonly Expr[] {
       return [s.to, s.from, s.bytes];
     case "clear":
       return [s.to, s.bytes];
+    case "prefetch":
+      return [s.address];
     case "reserve":
       return [s.bytes];
     case "block":

@@ -53,6 +53,7 @@ export class LoopVectoriser {
       } else if (s.kind === "let" && this.variance.variables.has(s.variable)) this.declare(s);
       else if (s.kind === "assign") this.assign(s);
       else if (s.kind === "store") this.store(s);
+      else if (s.kind === "prefetch") own.push({ ...s, address: this.widener.inLane(s.address, 0) });
       else own.push(s);
     }
     this.out.statements = outer;

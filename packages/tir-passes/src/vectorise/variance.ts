@@ -25,7 +25,15 @@ export interface Variance {
   readonly outside: ReadonlySet<Variable>;
 }
 
-const ONCE_FOR_ALL_LANES = new Set<Statement["kind"]>(["let", "assign", "store", "break", "continue", "abort"]);
+const ONCE_FOR_ALL_LANES = new Set<Statement["kind"]>([
+  "let",
+  "assign",
+  "store",
+  "prefetch",
+  "break",
+  "continue",
+  "abort",
+]);
 
 /** A fixed point: an assignment late in an inner loop can make an earlier use differ by lane. */
 export function varianceOf(loop: Loop): Variance {
