@@ -1,6 +1,6 @@
 import type { Lowered } from "@residua/lower";
 import { type Arguments, createProgram, type Machine, type Program, ResiduaError, type Result } from "@residua/runtime";
-import { backEndFor, loadConstants } from "./back-ends.js";
+import { type BackEnd, backEndFor, loadConstants } from "./back-ends.js";
 import { Compilation } from "./compilation.js";
 import { interpretedProgram } from "./interpreted.js";
 import type { CompileOptions, Source } from "./options.js";
@@ -16,10 +16,12 @@ function refuseProfile(): never {
   throw new ResiduaError("there is no profile: compile for wasm or c with the option profile: true");
 }
 
-function start(machine: Machine, lowered: Lowered, { profile }: CompileOptions): CompiledProgram {
+function start(machine: Machine, lowered: Lowered, backEnd: BackEnd, { profile }: CompileOptions): CompiledProgram {
   loadConstants(machine, lowered);
   const program = createProgram(machine, lowered.description);
-  return Object.assign(program, { profile: profile ? profileReader(machine, lowered.profiled) : refuseProfile });
+  return Object.assign(program, {
+    profile: profile ? profileReader(machine, lowered.profiled, backEnd) : refuseProfile,
+  });
 }
 
 function compileNow(compilation: Compilation): CompiledProgram {
@@ -27,7 +29,7 @@ function compileNow(compilation: Compilation): CompiledProgram {
   if (options.target === "interp") return Object.assign(interpretedProgram(compilation), { profile: refuseProfile });
   const backEnd = backEndFor(options, stopwatch);
   const lowered = compilation.lower(backEnd.target);
-  return start(backEnd.create(lowered.program), lowered, options);
+  return start(backEnd.create(lowered.program), lowered, backEnd, options);
 }
 
 /**
@@ -44,5 +46,5 @@ export async function compile<Args = Arguments, Out = Result>(
   if (options.target === "interp") return typed(compileNow(compilation));
   const backEnd = backEndFor(options, compilation.stopwatch);
   const lowered = compilation.lower(backEnd.target);
-  return typed(start(await backEnd.load(lowered.program), lowered, options));
+  return typed(start(await backEnd.load(lowered.program), lowered, backEnd, options));
 }
