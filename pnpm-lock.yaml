@@ -67,6 +67,12 @@ importers:
         specifier: workspace:^
         version: link:../../packages/residua
 
+  examples:
+    dependencies:
+      residua:
+        specifier: workspace:^
+        version: link:../packages/residua
+
   packages/arith:
     dependencies:
       '@residua/ir-core':
@@ -294,6 +300,30 @@ importers:
       '@residua/tir-passes':
         specifier: workspace:^
         version: link:../../packages/tir-passes
+      residua:
+        specifier: workspace:^
+        version: link:../../packages/residua
+
+  tools/stress:
+    dependencies:
+      '@residua/arith':
+        specifier: workspace:^
+        version: link:../../packages/arith
+      '@residua/autodiff':
+        specifier: workspace:^
+        version: link:../../packages/autodiff
+      '@residua/ir-core':
+        specifier: workspace:^
+        version: link:../../packages/ir-core
+      '@residua/ops':
+        specifier: workspace:^
+        version: link:../../packages/ops
+      '@residua/relay-pe':
+        specifier: workspace:^
+        version: link:../../packages/relay-pe
+      fp-ts:
+        specifier: 'catalog:'
+        version: 2.16.11
       residua:
         specifier: workspace:^
         version: link:../../packages/residua

@@ -2,6 +2,7 @@ packages:
   - packages/*
   - apps/*
   - tools/*
+  - examples
 
 catalog:
   fp-ts: ^2.16.11

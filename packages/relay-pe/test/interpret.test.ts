@@ -42,3 +42,8 @@ test("a `?` is checked where it meets a stated extent", () => {
   expect(run(module, floats(1, 2))).toEqual(floats(1, 2));
   expect(() => run(module, floats(1, 2, 3))).toThrow("expected Tensor[(2), float32]");
 });
+
+test("an extent that is derived from a later argument is checked too", () => {
+  const module = load("def @main(%w: Tensor[(2 * n), float32], %x: Tensor[(n), float32]) { (%w, %x) }");
+  expect(messageOf(interpret(module, [floats(1, 2, 3), floats(1)], { operators }))).toContain("%w: expected");
+});

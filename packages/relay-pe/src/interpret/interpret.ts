@@ -179,7 +179,12 @@ export function interpret(
     if (args.length !== fn.params.length)
       refuse(`@${entry} takes ${fn.params.length} arguments, but got ${args.length}`);
     const sizes = new Map(options.sizes);
-    for (const [i, param] of fn.params.entries()) checkArgument(module, param, args[i]!, sizes);
+    const checkArguments = () => {
+      for (const [i, param] of fn.params.entries()) checkArgument(module, param, args[i]!, sizes);
+    };
+    checkArguments();
+    // An extent such as `2 * n` may come before the argument that settles `n`.
+    if (sizes.size > 0) checkArguments();
     return new Interpreter(module, operators, sizes).run({ fn, captured: new Map() }, args, maxSteps);
   });
 }

@@ -1,15 +1,16 @@
 import {
-  constantOf,
   type Dim,
   type Func,
   type Local,
   type Module,
   printType,
   refuse,
+  somePart,
   substituteTypes,
   type TensorValue,
   type Type,
 } from "@residua/ir-core";
+import { evaluateExtent } from "@residua/ops";
 
 export interface DataValue {
   readonly ctor: string;
@@ -50,8 +51,9 @@ export function shapeFits(shape: readonly number[], dims: readonly Dim[], sizes:
   const fits = (dim: Dim, axis: number) => {
     if (dim === "?") return true;
     if (dim.kind === "size" && !sizes.has(dim.name)) sizes.set(dim.name, shape[axis]!);
-    const expected = dim.kind === "size" ? sizes.get(dim.name) : constantOf(dim);
-    return expected === undefined || expected === shape[axis];
+    if (dim.kind === "literal") return dim.value === shape[axis];
+    const isUnsettled = somePart(dim, (part) => part.kind === "size" && !sizes.has(part.name));
+    return isUnsettled || evaluateExtent(dim, sizes) === shape[axis];
   };
   return shape.length === dims.length && dims.every(fits);
 }

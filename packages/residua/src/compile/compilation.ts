@@ -90,7 +90,17 @@ export class Compilation {
     const { fusion = true, cse = true, expandWeights = true, memoryLimit, profile } = this.options;
     const { operators, stopwatch } = this;
     const module = this.residual();
-    const options = { target, operators, fusion, cse, expandWeights, memoryLimit, profile, onRegion };
+    const l2Bytes = this.options.cacheBytes ?? target.l2Bytes;
+    const options = {
+      target: { ...target, l2Bytes },
+      operators,
+      fusion,
+      cse,
+      expandWeights,
+      memoryLimit,
+      profile,
+      onRegion,
+    };
     return orThrow(lowerModule(module, { ...options, outputNames: this.outputNames(), timed: stopwatch.timed }));
   }
 }

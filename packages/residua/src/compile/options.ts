@@ -24,6 +24,8 @@ export interface CompileOptions {
   readonly memoryLimit?: number | undefined;
   /** The processor to compile C for, as `-march` names it. By default, this one. */
   readonly cpu?: string | undefined;
+  /** The second-level cache of one core, which bands and panels are sized to fit. By default, the target's own. */
+  readonly cacheBytes?: number | undefined;
   /** Whether to time each kernel, for `program.profile()`. */
   readonly profile?: boolean | undefined;
   /** The operators that the source may use. By default, the built-in ones. */
@@ -57,6 +59,7 @@ const RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
   externalData: ["an object of bytes by file name", isTableOf(() => true)],
   memoryLimit: ["a positive number of bytes", isCount(1)],
   cpu: ["the name of a processor", (value) => typeof value === "string"],
+  cacheBytes: ["a number of bytes, at least 256", isCount(256)],
   profile: SWITCH,
   operators: ["an operator table", (value) => typeof (value as OperatorTable | null)?.lookup === "function"],
   explain: ["a function", (value) => typeof value === "function"],
