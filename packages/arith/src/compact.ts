@@ -68,6 +68,7 @@ function flat(sum: Sum): Expr {
 /** `sum` with the multiples of `factor` gathered into one product, added or subtracted. */
 function gathered(sum: Sum, factor: Sum): Expr[] {
   const { whole, rest } = splitMultiples({ constant: 0, terms: sum.terms }, factor);
+  if (rest.terms.length >= sum.terms.length) return [];
   const isNumber = factor.terms.length === 0;
   const sign = whole.terms.every((term) => term.coefficient < 0) ? -1 : 1;
   const group = factored(scaled(whole, sign));

@@ -32,9 +32,9 @@ async function judge(generator: Generator, subject: Subject, source: Constructor
   const { sample, choices } = generate(generator, source);
   const settings = choices.part("settings");
   const run = async (): Promise<"passed" | "skipped"> => {
-    const isFinite = !generator.startsWith("control") && subject !== "residual";
-    const reference = isFinite ? undefined : referenceOf(sample);
-    if (!isFinite && !reference) return "skipped";
+    const alwaysEnds = !generator.startsWith("control") && subject !== "residual";
+    const reference = alwaysEnds ? undefined : referenceOf(sample);
+    if (!alwaysEnds && !reference) return "skipped";
     if (subject !== "residual") await checkTargets(sample, anyOptions(settings, subject));
     else {
       checkSlopes(sample, reference!);

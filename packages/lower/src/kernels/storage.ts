@@ -7,6 +7,7 @@ import {
   constantOf,
   type DType,
   type Expr,
+  exprsEqual,
   int,
   mul,
   somePart,
@@ -146,7 +147,8 @@ export class Storage {
     const known = this.places.get(tensor);
     if (known) return known;
     const original = this.graph.originals.get(tensor)!;
-    let buffer: Buffer = { kind: "constant", tensor: original };
+    // Bounds inference may have shrunk a folded tensor to the part that is read.
+    let buffer: Buffer = { kind: "constant", tensor: exprsEqual(original.shape, tensor.shape) ? original : tensor };
     if (original.kind === "placeholder") {
       const address = this.region.inputs.get(original)!;
       if (tensor.shape.length === 0) return address;

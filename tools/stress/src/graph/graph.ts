@@ -41,7 +41,7 @@ export interface Node extends Tolerance {
   readonly name: string;
   readonly type: TensorType;
   readonly value: TensorValue;
-  readonly isFinite: boolean;
+  readonly allFinite: boolean;
   /** Only a parameter has one. */
   readonly role?: Role;
 }
@@ -87,11 +87,11 @@ function attributeText(value: AttributeValue): string {
   return value === null ? "None" : JSON.stringify(value);
 }
 
-function measure(value: TensorValue): { largest: number; isFinite: boolean; isShort: boolean } {
-  const found = { largest: 0, isFinite: true, isShort: true };
+function measure(value: TensorValue): { largest: number; allFinite: boolean; isShort: boolean } {
+  const found = { largest: 0, allFinite: true, isShort: true };
   for (let i = 0; isFloat(value.dtype) && i < value.data.length; i++) {
     const x = elementAt(value, i) as number;
-    if (!Number.isFinite(x)) found.isFinite = false;
+    if (!Number.isFinite(x)) found.allFinite = false;
     else found.largest = Math.max(found.largest, Math.abs(x));
     found.isShort &&= !Number.isFinite(x) || Number.isInteger(x * 64);
   }
@@ -152,11 +152,11 @@ export class Graph {
             [1, "?"],
           ])
         : extent;
-    const { largest, isFinite } = measure(value);
+    const { largest, allFinite } = measure(value);
     const type = tensorType(dtype, shape.map(dimOf));
     const isConstant = choices.chance(fanIn === undefined ? 0.35 : 0.8) && !type.shape.includes("?");
     const role = { isConstant, isVaried: !choices.chance(0.25) && isFloat(dtype) };
-    return this.add({ name: `%p${this.nodes.length}`, type, value, relative: 0, scale: largest, isFinite, role });
+    return this.add({ name: `%p${this.nodes.length}`, type, value, relative: 0, scale: largest, allFinite, role });
   }
 
   /** A recent node that passes `test`. */
@@ -188,7 +188,7 @@ export class Graph {
     const name = `%v${this.lines.length}`;
     const scale = Math.max(0, ...sources.map((source) => source.scale));
     const nodes = leavesOf(result.right).map((value, i): Node => {
-      const { largest, isFinite, isShort } = measure(value);
+      const { largest, allFinite, isShort } = measure(value);
       const rounds =
         rounding === "always" ||
         (rounding === "sums" && isHalf(value.dtype)) ||
@@ -202,7 +202,7 @@ export class Graph {
         name: own.name,
         type: own.type as TensorType,
         value,
-        isFinite,
+        allFinite,
         relative: isFloat(value.dtype) ? relative : 0,
         scale: Math.max(largest, isExact && !rounds ? 0 : scale),
       };
@@ -210,7 +210,7 @@ export class Graph {
     // An infinity that arithmetic has made may hang on a rounding error, or on the sign of a zero.
     const mayBeSpecial =
       sources.every((node) => node.role) || (isExact && rounding !== "always" && !jumps) || rounding === "none";
-    if (nodes.some((node) => node.scale > LARGEST || (!node.isFinite && (this.style.differentiated || !mayBeSpecial))))
+    if (nodes.some((node) => node.scale > LARGEST || (!node.allFinite && (this.style.differentiated || !mayBeSpecial))))
       return undefined;
     const text = (operand: Nested<Node>): string => (isTuple(operand) ? tupleText(operand.map(text)) : operand.name);
     const named = Object.entries(attrs).map(([key, value]) => `${key}=${attributeText(value)}`);

@@ -29,7 +29,7 @@ function image(s: Step, c: Choices): Node {
   if (c.chance(0.6)) {
     const found = s.graph.find(
       c,
-      ({ value, isFinite }) => value.shape.length === rank && isNumeric(value.dtype) && isFinite,
+      ({ value, allFinite }) => value.shape.length === rank && isNumeric(value.dtype) && allFinite,
     );
     if (found) return found;
   }

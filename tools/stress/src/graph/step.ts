@@ -17,8 +17,8 @@ export class Step {
   /** A tensor whose rank lies in the given range. */
   tensor(least = 0, most = 6, test: (dtype: DType) => boolean = () => true, mustBeFinite = false): Node {
     const { graph, choices } = this;
-    const fits = ({ value: { shape, dtype }, isFinite }: Node) =>
-      shape.length >= least && shape.length <= most && test(dtype) && (isFinite || !mustBeFinite);
+    const fits = ({ value: { shape, dtype }, allFinite }: Node) =>
+      shape.length >= least && shape.length <= most && test(dtype) && (allFinite || !mustBeFinite);
     const rank = Math.min(most, Math.max(least, choices.pick([1, 2, 2, 3, 3, 4, 4, 0, 5])));
     return graph.find(choices, fits) ?? this.fresh(this.dtype(test), graph.shape(choices, rank), mustBeFinite);
   }
@@ -33,8 +33,8 @@ export class Step {
   }
 
   shaped(dtype: DType, shape: readonly number[], mustBeFinite = false): Node {
-    const fits = ({ value, isFinite }: Node) =>
-      value.dtype === dtype && `${value.shape}` === `${shape}` && (isFinite || !mustBeFinite);
+    const fits = ({ value, allFinite }: Node) =>
+      value.dtype === dtype && `${value.shape}` === `${shape}` && (allFinite || !mustBeFinite);
     return (this.choices.chance(0.6) && this.graph.find(this.choices, fits)) || this.fresh(dtype, shape, mustBeFinite);
   }
 
