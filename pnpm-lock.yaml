@@ -96,6 +96,10 @@ importers:
       fp-ts:
         specifier: 'catalog:'
         version: 2.16.11
+    devDependencies:
+      '@residua/relay-pe':
+        specifier: workspace:^
+        version: link:../relay-pe
 
   packages/codegen-c:
     dependencies:

@@ -63,12 +63,16 @@ export function unaryShares({ op, a }: Unary, y: Expr, d: Expr): Share[] {
   return rule ? [{ operand: a, adjoint: rule(a, y, d), singular: SINGULAR.includes(op) }] : [];
 }
 
-/** Two operands share a tie. Against a literal, as in `max(x, 0)`, the slope at the tie is 0 and the result tells the side. */
+/**
+ * Two operands share a tie, unless one is under `stopGradient`: then the other gets it all. Against a literal, as in
+ * `max(x, 0)`, the slope at the tie is 0 and the result tells the side.
+ */
 function extremeShares({ op, a, b }: Binary, y: Expr, d: Expr): Share[] {
   const side = (operand: Expr, other: Expr): Share => {
     if (other.kind === "literal") return { operand, adjoint: d, mask: not(op === "max" ? le(y, other) : le(other, y)) };
     const loses = op === "max" ? lt(operand, other) : lt(other, operand);
-    return { operand, adjoint: select(eq(a, b), mul(d, 0.5), d), mask: not(loses) };
+    const isAlone = other.kind === "unary" && other.op === "stopGradient";
+    return { operand, adjoint: isAlone ? d : select(eq(a, b), mul(d, 0.5), d), mask: not(loses) };
   };
   return [side(a, b), side(b, a)];
 }

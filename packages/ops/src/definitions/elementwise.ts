@@ -117,9 +117,11 @@ const ARITHMETIC = [
   operator("nn.leaky_relu", { x: floats }, { alpha: orElse(real, 0.25) }, ({ x, alpha }) =>
     mapElements("leaky_relu", x, (value) => select(gt(value, 0), value, mul(value, constantIn(x.dtype, alpha)))),
   ),
-  operator("clip", { x: numbers }, { a_min: real, a_max: real }, ({ x, a_min, a_max }) =>
-    mapElements("clip", x, (value) => min(max(value, constantIn(x.dtype, a_min)), constantIn(x.dtype, a_max))),
-  ),
+  operator("clip", { x: numbers }, { a_min: real, a_max: real }, ({ x, a_min, a_max }) => {
+    // A bound that takes no gradient leaves all of it to an element that lies on it.
+    const bound = (limit: number | bigint) => unary("stopGradient", constantIn(x.dtype, limit));
+    return mapElements("clip", x, (value) => min(max(value, bound(a_min)), bound(a_max)));
+  }),
   rounding("floor", primitive("floor")),
   rounding("ceil", primitive("ceil")),
   rounding("trunc", trunc),

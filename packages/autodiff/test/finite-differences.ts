@@ -1,0 +1,51 @@
+import { isFloat, printType } from "@residua/ir-core";
+import type { Value } from "@residua/relay-pe";
+import { expect } from "vitest";
+import type { AdjointOptions } from "../src/index.js";
+import { floatsOf, load, mapFloats, type Run, randomNumbers, runner } from "./programs.js";
+
+const STEP = 1e-6;
+const TOLERANCE = 1e-6;
+
+const total = (values: readonly number[]) => values.reduce((sum, value) => sum + value, 0);
+
+/** Along a random direction in each argument, the gradient gives the slope that a central difference does. */
+function expectGradient(run: Run, name: string, args: readonly Value[]): void {
+  const [result, gradients] = run(`${name}_grad`, ...args) as [Value, Value[]];
+  expect(floatsOf(result)).toEqual(floatsOf(run(name, ...args)));
+  const random = randomNumbers(7);
+  for (const [i, arg] of args.entries()) {
+    const direction = floatsOf(arg).map(() => 2 * random() - 1);
+    const moved = (distance: number) => {
+      let next = 0;
+      const shifted = mapFloats(arg, (element) => element + distance * direction[next++]!);
+      return total(floatsOf(run(name, ...args.with(i, shifted))));
+    };
+    const gradient = floatsOf(gradients[i]!);
+    expect(gradient).toHaveLength(direction.length);
+    if (direction.length === 0) continue;
+    const slope = total(gradient.map((element, j) => element * direction[j]!));
+    const measured = (moved(STEP) - moved(-STEP)) / (2 * STEP);
+    expect(Math.abs(slope - measured), `argument ${i} of @${name}`).toBeLessThan(TOLERANCE * (1 + Math.abs(measured)));
+  }
+}
+
+/** `source` with `@slopes`, a nonlinear function of the gradients of `@f`, and with the gradients of both. */
+function withDerivatives(source: string): string {
+  const { params } = load(source).functions.get("f")!;
+  const head = params.map(({ name, type }) => `%${name}: ${printType(type)}`).join(", ");
+  const names = params.map(({ name }) => `%${name}`).join(", ");
+  const bent = params.map(({ type }, i) =>
+    type.kind === "tensor" && isFloat(type.dtype) ? `sin(%g.${i})` : `%g.${i}`,
+  );
+  return `${source}
+    def @slopes(${head}) { let %g = grad(@f)(${names}).1; (${bent.join(", ")},) }
+    def @f_grad(${head}) { grad(@f)(${names}) }
+    def @slopes_grad(${head}) { grad(@slopes)(${names}) }`;
+}
+
+/** Holds the first and second derivatives of `@f` to finite differences, at each list of arguments. */
+export function expectDerivatives(source: string, runs: readonly Value[][], options: AdjointOptions = {}): void {
+  const run = runner(withDerivatives(source), options);
+  for (const args of runs) for (const name of ["f", "slopes"]) expectGradient(run, name, args);
+}
