@@ -101,7 +101,7 @@ function findGroups(
       !nest.ordering &&
       action.guard === TRUE &&
       !nest.reads.some(({ buffer }) => buffer.kind === "input" && overwritten.has(buffer.input)) &&
-      !compiler.winogradFor(placed, filtersStream);
+      !compiler.shortcutFor(placed, filtersStream);
     if (isMovable) order.set(placed, order.size);
     for (const read of nest.reads) note(readers, read.buffer, isMovable ? placed : undefined);
     note(writers, nest.output.buffer, isMovable ? placed : undefined);

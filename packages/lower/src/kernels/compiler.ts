@@ -3,7 +3,7 @@ import { optimiseKernel } from "@residua/tir-passes";
 import { packConstants } from "./constants/pack.js";
 import type { ConstantPool } from "./constants/pool.js";
 import { emitLoops } from "./emit/loops.js";
-import { closeNest } from "./emit/signature.js";
+import { type ClosedNest, closeNest } from "./emit/signature.js";
 import { KernelBuilder } from "./emit/tasks.js";
 import type { Nest, Owned } from "./nest/nest.js";
 import type { PlacedNest } from "./nest/place.js";
@@ -11,6 +11,8 @@ import type { KernelOptions } from "./region.js";
 import { mergeOutputAxes, mergeReductionAxes, sortedByStride } from "./schedule/merge-axes.js";
 import { dominantRead } from "./schedule/orient.js";
 import { chooseSchedule } from "./schedule/schedule.js";
+import { emitSparse, leastListed, sparseScratchBytes } from "./sparse/emit.js";
+import { planSparse, type SparsePlan } from "./sparse/plan.js";
 import { allocate } from "./storage.js";
 import { emitWinograd, scratchBytesPerThread } from "./winograd/emit.js";
 import { transformFilters } from "./winograd/filters.js";
@@ -30,6 +32,11 @@ export interface Circumstances {
   readonly filtersStream?: boolean;
 }
 
+interface Shortcut {
+  readonly winograd?: WinogradPlan;
+  readonly sparse?: SparsePlan;
+}
+
 function withReductionInOrder(nest: Nest, vectorAxis: Variable | undefined): Nest {
   const source = nest.reduction && dominantRead({ ...nest, reads: nest.reads.filter((read) => read.inTerm) });
   if (!nest.reduction) return nest;
@@ -40,7 +47,7 @@ function withReductionInOrder(nest: Nest, vectorAxis: Variable | undefined): Nes
 /** Turns nests into functions, and compiles equal ones once. */
 export class KernelCompiler {
   private readonly names = new Map<string, string>();
-  private readonly winogradPlans = new WeakMap<PlacedNest, WinogradPlan | undefined>();
+  private readonly shortcuts = new WeakMap<PlacedNest, Shortcut | undefined>();
   private readonly unoptimised: LoopFunction[] = [];
 
   constructor(
@@ -75,16 +82,59 @@ export class KernelCompiler {
     return { kind: "call", name, args: outside, results: [] };
   }
 
-  winogradFor(placed: PlacedNest, filtersStream: boolean): WinogradPlan | undefined {
+  /** A way to run a product with fewer multiplications, which needs scratch memory. */
+  shortcutFor(placed: PlacedNest, filtersStream: boolean): Shortcut | undefined {
     const { template, vectorAxis } = placed.orientation;
-    if (!this.options.expandWeights || template !== "contraction") return undefined;
-    if (!this.winogradPlans.has(placed)) {
-      this.winogradPlans.set(
-        placed,
-        planWinograd(withReductionInOrder(placed.nest, vectorAxis), vectorAxis!, filtersStream, this.options.target),
-      );
+    if (template !== "contraction") return undefined;
+    if (!this.shortcuts.has(placed)) {
+      const { target, expandWeights } = this.options;
+      const nest = withReductionInOrder(placed.nest, vectorAxis);
+      const winograd = expandWeights && planWinograd(nest, vectorAxis!, filtersStream, target);
+      const merged = mergeOutputAxes(nest, vectorAxis);
+      const sparse = !winograd && planSparse(merged, vectorAxis!, target);
+      this.shortcuts.set(placed, winograd ? { winograd } : sparse ? { sparse } : undefined);
     }
-    return this.winogradPlans.get(placed);
+    return this.shortcuts.get(placed);
+  }
+
+  private withScratch(
+    hint: string,
+    closed: ClosedNest,
+    bytesPerThread: number,
+    addresses: readonly Expr[],
+    emit: (kernel: KernelBuilder, scratch: Expr, ...addresses: Expr[]) => void,
+  ): Omit<KernelCall, "template"> {
+    const scratch = allocate("uint8", [int(bytesPerThread * this.options.target.threads)]);
+    const [memory, ...others] = [scratch.address, ...addresses].map((_, i) => variable(`s${i}`, "address"));
+    const params = [...closed.params, memory!, ...others];
+    const args = [...closed.args, scratch.address, ...addresses];
+    return {
+      scratch,
+      statement: this.call(closed.key, hint, params, args, (kernel) => emit(kernel, memory!, ...others)),
+    };
+  }
+
+  private winograd(original: Nest, plan: WinogradPlan): KernelCall {
+    const panels = { vectorAxis: plan.outputChannel, lanes: 1, vectors: 1 };
+    const nest = packConstants(transformFilters(original, plan, this.pool), panels, this.pool);
+    const closed = closeNest(nest, plan);
+    const call = this.withScratch("winograd", closed, scratchBytesPerThread(nest, plan), [], (kernel, scratch) =>
+      emitWinograd(kernel, closed.nest, plan, scratch),
+    );
+    return { ...call, template: `winograd F(${plan.size},3)` };
+  }
+
+  private sparse(nest: Nest, plan: SparsePlan): KernelCall {
+    const closed = closeNest(packConstants(nest, plan, this.pool), plan);
+    const addresses = [leastListed(nest, this.pool)];
+    const call = this.withScratch(
+      "sparse",
+      closed,
+      sparseScratchBytes(nest, plan),
+      addresses,
+      (kernel, scratch, least) => emitSparse(kernel, closed.nest, plan, scratch, least!),
+    );
+    return { ...call, template: "contraction skipping zeros" };
   }
 
   compile(placed: PlacedNest, { inPlace = false, inTask = false, filtersStream = false }: Circumstances): KernelCall {
@@ -92,23 +142,11 @@ export class KernelCompiler {
     const { orientation } = placed;
     const { vectorAxis, template } = orientation;
     const sorted = withReductionInOrder(placed.nest, vectorAxis);
-    const winograd = inPlace || inTask ? undefined : this.winogradFor(placed, filtersStream);
-    if (winograd) {
-      const schedule = chooseSchedule(sorted, { template: "elementwise" }, false, target);
-      const nest = packConstants(transformFilters(sorted, winograd, this.pool), { ...schedule, vectorAxis }, this.pool);
-      const closed = closeNest(nest, winograd);
-      const scratch = allocate("uint8", [int(scratchBytesPerThread(nest, winograd) * target.threads)]);
-      const param = variable("scratch", "address");
-      const statement = this.call(
-        closed.key,
-        "winograd",
-        [...closed.params, param],
-        [...closed.args, scratch.address],
-        (kernel) => emitWinograd(kernel, closed.nest, winograd, param),
-      );
-      return { statement, template: `winograd F(${winograd.size},3)`, scratch };
-    }
+    const shortcut = inPlace || inTask ? undefined : this.shortcutFor(placed, filtersStream);
+    if (shortcut?.winograd) return this.winograd(sorted, shortcut.winograd);
+
     const merged = mergeOutputAxes(sorted, vectorAxis);
+    if (shortcut?.sparse) return this.sparse(merged, shortcut.sparse);
     const tentative = chooseSchedule(merged, orientation, inPlace, target);
     const packed = mergeReductionAxes(packConstants(merged, tentative, this.pool), tentative.unrolledAxis);
     // Where the vectors lie along the reduction, joining its axes may have made room for wider ones.

@@ -21,6 +21,7 @@ import type { Graph } from "./graph/canonical.js";
 import { type Body, expressionsOfBody, type Stage } from "./graph/stage.js";
 import type { Buffer, Owned, View } from "./nest/nest.js";
 import type { Allocation, Region } from "./region.js";
+import { rectifiedTensors } from "./sparse/rectified.js";
 
 interface Placement {
   readonly parent: Tensor;
@@ -78,6 +79,7 @@ export class Storage {
   private readonly places = new Map<Tensor, View | Expr>();
   private readonly placements = new Map<Tensor, Placement>();
   private readonly outputs: ReadonlySet<Tensor>;
+  private readonly rectified: ReadonlySet<Tensor>;
   /** The bodies that read each tensor, in order. */
   readonly readers = new Map<Tensor, Body[]>();
 
@@ -87,6 +89,7 @@ export class Storage {
     stages: readonly Stage[],
   ) {
     this.outputs = new Set(graph.outputs);
+    this.rectified = rectifiedTensors(stages);
     for (const { tensor, bodies } of stages) {
       for (const body of bodies) {
         for (const [source, dim] of channelsReadBy(body)) this.channels.set(source, dim);
@@ -189,6 +192,7 @@ export class Storage {
         const buffer = allocate(part.dtype, part.shape, this.outputs.has(part) ? undefined : innermost);
         view = { buffer, offset: int(0), strides: buffer.strides };
       }
+      view = { ...view, rectified: this.rectified.has(part) };
       this.places.set(part, view);
     }
     return view!;

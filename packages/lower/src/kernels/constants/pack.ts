@@ -6,6 +6,7 @@ import { type Access, allAxes, isPackable, type Nest, stepsOf, strideOf } from "
 import type { Schedule } from "../schedule/schedule.js";
 import type { ConstantPool } from "./pool.js";
 
+type Panels = Pick<Schedule, "vectorAxis" | "lanes" | "vectors">;
 type Words = Int8Array | Int16Array | Int32Array | BigInt64Array;
 
 /** Elements are moved as integers of their width, which keeps every bit of a NaN. */
@@ -48,7 +49,7 @@ function panelColumns(extent: number, lanes: number, vectors: number): number[][
 export const describeStrides = (access: Access, axes: readonly Axis[]): string =>
   `${estimate(access.offset)} ${axes.map((axis) => `${estimate(axis.extent)}*${estimate(strideOf(access, axis.variable))}`)}`;
 
-function packed(read: Access, nest: Nest, schedule: Schedule, pool: ConstantPool): Access {
+function packed(read: Access, nest: Nest, schedule: Panels, pool: ConstantPool): Access {
   if (read.buffer.kind !== "constant") return read;
   const { tensor } = read.buffer;
   const all = allAxes(nest);
@@ -94,6 +95,6 @@ function packed(read: Access, nest: Nest, schedule: Schedule, pool: ConstantPool
 }
 
 /** Gives each constant that `nest` reads an address. */
-export function packConstants(nest: Nest, schedule: Schedule, pool: ConstantPool): Nest {
+export function packConstants(nest: Nest, schedule: Panels, pool: ConstantPool): Nest {
   return { ...nest, reads: nest.reads.map((read) => packed(read, nest, schedule, pool)) };
 }

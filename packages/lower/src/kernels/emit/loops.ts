@@ -34,7 +34,7 @@ const CYCLES_WORTH_OUTLINING = 20_000;
 type Range = readonly [from: Expr, to: Expr] | "all";
 
 /** Visits the tiles of `runs` whose numbers lie in `range`. */
-function forTiles(
+export function forTiles(
   code: StatementBuilder,
   name: string,
   runs: readonly Run[],

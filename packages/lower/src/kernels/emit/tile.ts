@@ -246,6 +246,11 @@ export class TileEmitter {
     this.finish({ origin, block: int(0) }, this.elements(rows, SINGLE[0]!, lane), totals, exists);
   }
 
+  /** The same for a whole tile. */
+  finishTile(tile: Tile, lane: Expr, totals: readonly Expr[]): void {
+    this.finish(tile, this.elements(tile.rows, tile.vectors, lane), totals);
+  }
+
   /** A tile whose vectors lie along the reduction: each row sums its lanes at the end. */
   private emitAcrossLanes(tile: Tile, { axes, reducer }: Reduction): void {
     const { code, schedule } = this;

@@ -42,6 +42,7 @@ function accessTo(view: View, indices: readonly Expr[], axes: ReadonlySet<Expr>,
     regular,
     guarded: false,
     inTerm: false,
+    rectified: view.rectified,
   };
   return { access, rest: irregular };
 }

@@ -38,6 +38,8 @@ export interface View {
   readonly strides: readonly Expr[];
   /** Where the tensor is part of a larger one, the subscripts of its first element there. */
   readonly corner?: readonly Expr[] | undefined;
+  /** Whether about half of the elements are likely to be zero. */
+  readonly rectified?: boolean | undefined;
 }
 
 /** The affine part of a load or store. In a nest, `load(dtype, handle, rest)` is `rest` elements past it. */
@@ -55,6 +57,7 @@ export interface Access {
   readonly guarded: boolean;
   /** Whether the reduction's term makes it. */
   readonly inTerm: boolean;
+  readonly rectified?: boolean | undefined;
   /** Set on a packed constant: the distance between blocks of the vector axis, each of which is dense. */
   readonly panelStride?: number | undefined;
 }
@@ -116,4 +119,10 @@ export function isPackable(access: Access, axes: readonly Axis[]): boolean {
     own.every((axis) => axis.extent.kind === "literal" && strideOf(access, axis.variable).kind === "literal") &&
     stepsOf(own) <= 2 * buffer.tensor.shape.reduce((count, extent) => count * estimate(extent), 1)
   );
+}
+
+/** The factors of a product, with a constant one last. */
+export function dataAndWeights(nest: Nest): [data: Access, weights: Access] | undefined {
+  const factors = factorsOf(nest);
+  return factors && (isPackable(factors[1], allAxes(nest)) ? factors : [factors[1], factors[0]]);
 }

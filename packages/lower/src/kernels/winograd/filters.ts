@@ -2,8 +2,8 @@ import { type Axis, int, type Variable } from "@residua/ir-core";
 import { asWords, describeStrides, gather, offsetTable } from "../constants/pack.js";
 import type { ConstantPool } from "../constants/pool.js";
 import { estimate } from "../extent.js";
-import { allAxes, type Nest, strideOf } from "../nest/nest.js";
-import { imageAndFilter, type WinogradPlan } from "./plan.js";
+import { allAxes, dataAndWeights, type Nest, strideOf } from "../nest/nest.js";
+import type { WinogradPlan } from "./plan.js";
 import { filterMatrix } from "./transforms.js";
 
 const asFloats = (bytes: Uint8Array) => new Float32Array(bytes.buffer, bytes.byteOffset, bytes.byteLength / 4);
@@ -30,7 +30,7 @@ function mixPlanes(
 
 /** Replaces the filters by their transforms, laid out as [block of outputs][point][input channel][output in block]. */
 export function transformFilters(nest: Nest, plan: WinogradPlan, pool: ConstantPool): Nest {
-  const [, filter] = imageAndFilter(nest)!;
+  const [, filter] = dataAndWeights(nest)!;
   if (filter.buffer.kind !== "constant") throw new Error("Winograd needs constant filters");
   const axisOf = (variable: Variable): Axis => allAxes(nest).find((axis) => axis.variable === variable)!;
   const [outputs, ...window] = [plan.outputChannel, plan.spatial[2], plan.spatial[3], plan.inputChannel].map(

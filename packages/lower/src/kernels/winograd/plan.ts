@@ -3,16 +3,7 @@
 // filters up to four times as large, which costs most where they must come from main memory for a small image.
 import { type Axis, constantOf, exprEquals, int, type Target, type Variable } from "@residua/ir-core";
 import { estimate } from "../extent.js";
-import {
-  type Access,
-  allAxes,
-  factorsOf,
-  isPackable,
-  isUnitStride,
-  type Nest,
-  stepsOf,
-  strideOf,
-} from "../nest/nest.js";
+import { allAxes, dataAndWeights, isPackable, isUnitStride, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import { lanesFor, productTile } from "../schedule/register-tile.js";
 import { OUTPUT_SIZES, type OutputSize } from "./transforms.js";
 
@@ -32,11 +23,6 @@ export interface WinogradPlan {
 const CYCLES_TO_TRANSFORM_A_VECTOR = 2.6;
 const BYTES_PER_CYCLE = { cache: 24, memory: 8 };
 
-export function imageAndFilter(nest: Nest): [image: Access, filter: Access] | undefined {
-  const factors = factorsOf(nest);
-  return factors && (isPackable(factors[1], allAxes(nest)) ? factors : [factors[1], factors[0]]);
-}
-
 /** `filtersStream` says that the program's weights do not stay in the last cache from run to run. */
 export function planWinograd(
   nest: Nest,
@@ -44,7 +30,7 @@ export function planWinograd(
   filtersStream: boolean,
   target: Target,
 ): WinogradPlan | undefined {
-  const [image, filter] = imageAndFilter(nest) ?? [];
+  const [image, filter] = dataAndWeights(nest) ?? [];
   if (!image || !filter || image.dtype !== "float32" || nest.reduction!.axes.length !== 3) return undefined;
   const slidesAlong = (tap: Axis) =>
     constantOf(tap.extent) === 3
