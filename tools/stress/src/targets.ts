@@ -47,7 +47,7 @@ export async function checkTargets(sample: Sample, variants: readonly CompileOpt
       const kind = error.message.replace(/\d+/g, "N").slice(0, 40);
       throw new Fault(
         `${options.target} threw ${kind}`,
-        `${JSON.stringify(options)}: ${error.stack!.split("\n").slice(0, 6).join("\n")}`,
+        `${JSON.stringify(options)}: ${error.stack!.split("\n").slice(0, 9).join("\n")}`,
       );
     });
   const expected = await attempt({ target: "interp", zeroElimination: false }, sample, []);

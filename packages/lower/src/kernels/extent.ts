@@ -62,7 +62,9 @@ export function estimate(e: Expr): number {
   if (e.kind === "literal") return Number(e.value);
   if (e.kind === "select") return Math.max(estimate(e.ifTrue), estimate(e.ifFalse));
   if (e.kind !== "binary" || e.type !== "index") return TYPICAL_SIZE;
-  return Number(binaryFunction(e.op, "index")(estimate(e.a), estimate(e.b)));
+  const value = Number(binaryFunction(e.op, "index")(estimate(e.a), estimate(e.b)));
+  // An extent such as `3 - n` says that its size is smaller than is typical. Only a stride is negative.
+  return e.op === "mul" ? value : Math.max(value, 1);
 }
 
 export const estimateCount = (extents: readonly Expr[]): number =>

@@ -13,6 +13,7 @@ import {
   mixHash,
   read,
   reduce,
+  reductionOf,
   scalarOf,
   scan,
   scatter,
@@ -33,6 +34,8 @@ export interface Graph {
   /** The region's tensor that each of these stands for. */
   readonly originals: ReadonlyMap<Tensor, Tensor>;
 }
+
+const isZero = (extent: Expr): boolean => constantOf(extent) === 0;
 
 const isCopy = (tensor: Tensor): tensor is Tensor & { body: { tensor: Tensor } } =>
   tensor.kind === "compute" &&
@@ -79,9 +82,14 @@ class Canonicaliser {
       if (e.kind === "read") return this.read(e.tensor, e.indices.map(rewrite));
       if (e.kind !== "reduce") return undefined;
       const axes = bind(e.axes);
+      if (axes.some((axis) => isZero(axis.extent))) return literal(e.type, reductionOf(e.reducer, e.type).empty);
       return axes.length === 0 ? rewrite(e.body) : reduce(e.reducer, axes, rewrite(e.body));
     });
     const shape = tensor.shape.map((extent) => this.extent(extent));
+    if (tensor.kind !== "placeholder" && shape.some(isZero)) {
+      const axes = shape.map(() => name(variable("empty")));
+      return computeOver(tensor.name, axes, shape, literal(tensor.dtype, 0));
+    }
     switch (tensor.kind) {
       case "placeholder":
       case "constant":
