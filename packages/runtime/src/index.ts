@@ -7,4 +7,5 @@ export * from "./signature.js";
 export { checkArguments, checkResult, copyArguments, laidOutAs } from "./values/check.js";
 export type { DType, Elements } from "./values/dtypes.js";
 export { createResultNamer } from "./values/read.js";
+export { mapTensors, mismatch, type Path, showPath, showValue } from "./values/traverse.js";
 export type { Arguments, DataValue, NamedValues, Result, Scalar, Tensor, Value } from "./values/value.js";

@@ -1,11 +1,14 @@
+import { estimateCost, printCost } from "@residua/autodiff";
 import { emitC } from "@residua/codegen-c";
 import { printWat } from "@residua/codegen-wasm";
-import { didYouMean, printLoopProgram, printModule, printTensors } from "@residua/ir-core";
-import type { Region, RegionPlan } from "@residua/lower";
-import { hasRelaxedSimd, ResiduaError } from "@residua/runtime";
+import { didYouMean, type Module, printLoopProgram, printModule, printTensors } from "@residua/ir-core";
+import { type Region, type RegionPlan, signatureOf } from "@residua/lower";
+import { hasRelaxedSimd, ResiduaError, type Signature } from "@residua/runtime";
 import { backEndFor } from "./back-ends.js";
 import { Compilation } from "./compilation.js";
+import { declaredSignature } from "./onnx-source.js";
 import type { CompileOptions, Source } from "./options.js";
+import { orThrow } from "./refusals.js";
 import type { Timing } from "./stopwatch.js";
 
 export const STAGES = ["parsed", "typed", "residual", "fused", "tensor", "loops", "c", "wat"] as const;
@@ -14,6 +17,14 @@ export type Stage = (typeof STAGES)[number];
 export interface Inspection {
   /** The first three stages are Relay text that reads back, and the first two need no `@main`. */
   text(stage: Stage): string;
+  /** `fixed` is `typed` with the options `shapes` and `constants` applied. */
+  module(stage: "parsed" | "typed" | "fixed" | "residual"): Module;
+  /** That of the compiled program. */
+  signature(): Signature;
+  /** What the source says of itself, before any option applies. */
+  declaredSignature(): Signature;
+  /** The files in which an ONNX model keeps weights, which the option `externalData` must hold. */
+  readonly externalFiles: readonly string[];
   /** The passes that have run so far. */
   readonly timings: readonly Timing[];
 }
@@ -21,7 +32,7 @@ export interface Inspection {
 /** A source at each stage of compilation. Only the passes that a stage needs are run. */
 export function inspect(source: Source, options: CompileOptions = {}): Inspection {
   const compilation = new Compilation(source, options.target === "interp" ? { ...options, target: "wasm" } : options);
-  const { stopwatch } = compilation;
+  const { model, stopwatch } = compilation;
 
   function lowerFor(target: "wasm" | "c") {
     const regions: { region: Region; plan: RegionPlan }[] = [];
@@ -45,7 +56,7 @@ export function inspect(source: Source, options: CompileOptions = {}): Inspectio
     typed: () => printModule(compilation.typed()),
     residual: () => printModule(compilation.residual()),
     fused: () => eachRegion((_, plan) => plan.describe()),
-    tensor: () => eachRegion(({ outputs }) => printTensors(outputs)),
+    tensor: () => eachRegion(({ outputs }) => `${printTensors(outputs)}// cost: ${printCost(estimateCost(outputs))}`),
     loops: () => printLoopProgram(lowered().readable),
     c: () => {
       const { program } = lowered("c");
@@ -62,6 +73,13 @@ export function inspect(source: Source, options: CompileOptions = {}): Inspectio
         throw new ResiduaError(`there is no stage ${stage}${didYouMean(String(stage), STAGES)}`);
       return printers[stage]();
     },
+    module: (stage) => compilation[stage](),
+    signature: () =>
+      model && compilation.needs()
+        ? declaredSignature(model)
+        : orThrow(signatureOf(compilation.fixed(), compilation.outputNames())),
+    declaredSignature: () => (model ? declaredSignature(model) : orThrow(signatureOf(compilation.typed()))),
+    externalFiles: model?.externalFiles ?? [],
     get timings() {
       return stopwatch.timings;
     },

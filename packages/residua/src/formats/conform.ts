@@ -1,0 +1,61 @@
+import { elementCount, isDType } from "@residua/ir-core";
+import {
+  type DataSignature,
+  mapTensors,
+  mismatch,
+  type Path,
+  showValue,
+  type Tensor,
+  type TensorSignature,
+  type TypeSignature,
+  type Value,
+} from "@residua/runtime";
+import { convertTensor, fillTensor } from "./convert.js";
+import { generatedTensor, isGenerator } from "./generate.js";
+import { printTypeSignature } from "./print.js";
+import { isShape } from "./stored.js";
+
+const MOST_AXES = 64;
+
+/** JSON has no spelling for some floats, nor does every writer keep a 64-bit integer as a number. */
+function unquoted(element: unknown): unknown {
+  if (typeof element !== "string") return element;
+  return /^(NaN|-?Infinity)$/.test(element) ? Number(element) : /^-?\d+$/.test(element) ? BigInt(element) : element;
+}
+
+function fromNested(type: TensorSignature, nested: unknown, path: Path): Tensor {
+  const shape: number[] = [];
+  let level = [nested];
+  while (Array.isArray(level[0])) {
+    const { length } = level[0];
+    const odd = level.findIndex((row) => !Array.isArray(row) || row.length !== length);
+    if (odd >= 0) mismatch(path, `${length} items in every row along axis ${shape.length}`, showValue(level[odd]));
+    if (shape.push(length) > MOST_AXES) mismatch(path, printTypeSignature(type), `more than ${MOST_AXES} axes`);
+    level = level.flat();
+  }
+  // Nothing shows the extents inside an empty array.
+  if (level.length === 0)
+    shape.push(...type.shape.slice(shape.length).map((extent) => (typeof extent === "number" ? extent : 0)));
+  return fillTensor(type.dtype, shape, (position) => unquoted(level[position]), path);
+}
+
+function tensorOf(type: TensorSignature, value: unknown, path: Path): Tensor {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return fromNested(type, value, path);
+  if (isGenerator(value)) return generatedTensor(type, value, path);
+  const { dtype = type.dtype, shape, data } = value as { dtype?: unknown; shape?: unknown; data?: unknown };
+  if (ArrayBuffer.isView(data)) return convertTensor(value as Tensor, type.dtype, path);
+  if (typeof dtype !== "string" || !isDType(dtype) || !isShape(shape) || !Array.isArray(data))
+    mismatch(path, `${printTypeSignature(type)}, as numbers or as { "dtype", "shape", "data" }`, showValue(value));
+  if (data.length !== elementCount(shape))
+    mismatch(path, `${elementCount(shape)} elements for shape [${shape.join(", ")}]`, `${data.length}`);
+  return convertTensor(
+    fillTensor(dtype, shape, (position) => unquoted(data[position]), path),
+    type.dtype,
+    path,
+  );
+}
+
+/** What `parseNotation` or a tensor file gave, as a value with the dtypes of `type`. Running it checks the shapes. */
+export function conform(value: unknown, type: TypeSignature, dataTypes: readonly DataSignature[], what: string): Value {
+  return mapTensors({ dataTypes, tensor: tensorOf, keepArrays: true }, type, value, what);
+}

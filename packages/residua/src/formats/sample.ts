@@ -1,0 +1,57 @@
+import { elementCount, isFloat } from "@residua/ir-core";
+import { type DataSignature, ResiduaError, type TensorSignature, type TypeSignature } from "@residua/runtime";
+
+const MOST_ELEMENTS_SPELLED = 12;
+const LEVELS_OF_DATA = 3;
+
+/** For each data type that has a finite value, a constructor that leads to one. */
+function endings(dataTypes: readonly DataSignature[]): Map<number, DataSignature["constructors"][number]> {
+  const found: ReturnType<typeof endings> = new Map();
+  const ends = (type: TypeSignature): boolean =>
+    type.kind === "tensor" || (type.kind === "tuple" ? type.fields.every(ends) : found.has(type.index));
+  for (let before = -1; before < found.size; ) {
+    before = found.size;
+    dataTypes.forEach(({ constructors }, index) => {
+      const ctor = !found.has(index) && constructors.find(({ fields }) => fields.every(ends));
+      if (ctor) found.set(index, ctor);
+    });
+  }
+  return found;
+}
+
+/** A small value of `type`, as `parseNotation` reads it. `openExtent` stands for each extent that the type leaves open. */
+export function sampleText(type: TypeSignature, dataTypes: readonly DataSignature[], openExtent: number): string {
+  const ending = endings(dataTypes);
+  let count = 0;
+
+  function tensor({ dtype, shape: declared }: TensorSignature): string {
+    const shape = declared.map((extent) => (typeof extent === "number" ? extent : openExtent));
+    const size = elementCount(shape);
+    if (size === 0 || size > MOST_ELEMENTS_SPELLED)
+      return declared.every((extent) => typeof extent === "number") ? "random" : `random(${shape.join(", ")})`;
+    const element = () => {
+      count++;
+      if (dtype === "bool") return count % 2 === 1 ? "True" : "False";
+      return `${isFloat(dtype) ? 1 + (count % 8) / 2 : shape.length === 0 ? 2 + (count % 8) : count % 2}`;
+    };
+    const rows = (axis: number): string =>
+      axis === shape.length ? element() : `[${Array.from({ length: shape[axis]! }, () => rows(axis + 1)).join(", ")}]`;
+    return rows(0);
+  }
+
+  function value(part: TypeSignature, depth: number): string {
+    if (part.kind === "tensor") return tensor(part);
+    const all = (fields: readonly TypeSignature[], at: number) => fields.map((field) => value(field, at)).join(", ");
+    if (part.kind === "tuple") return `(${all(part.fields, depth)})`;
+    const { list, constructors } = dataTypes[part.index]!;
+    const last = ending.get(part.index);
+    if (!last) throw new ResiduaError(`${part.name} has no finite value`);
+    const length = Math.max(0, LEVELS_OF_DATA - depth);
+    const larger = constructors.find((ctor) => ctor !== last);
+    if (list) return `[${all(Array(length).fill(larger!.fields[0]), depth + 1)}]`;
+    const { name, fields } = length > 1 && larger ? larger : last;
+    return fields.length === 0 ? name : `${name}(${all(fields, depth + 1)})`;
+  }
+
+  return value(type, 0);
+}
