@@ -7,7 +7,6 @@ import {
   constantOf,
   type DType,
   type Expr,
-  exprsEqual,
   int,
   mul,
   somePart,
@@ -150,8 +149,8 @@ export class Storage {
     const known = this.places.get(tensor);
     if (known) return known;
     const original = this.graph.originals.get(tensor)!;
-    // Bounds inference may have shrunk a folded tensor to the part that is read.
-    let buffer: Buffer = { kind: "constant", tensor: exprsEqual(original.shape, tensor.shape) ? original : tensor };
+    // The original of a folded tensor may be larger, and may read an input in a part that has since gone.
+    let buffer: Buffer = { kind: "constant", tensor };
     if (original.kind === "placeholder") {
       const address = this.region.inputs.get(original)!;
       if (tensor.shape.length === 0) return address;
