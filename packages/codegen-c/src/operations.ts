@@ -4,6 +4,7 @@ import {
   binary,
   byteWidth,
   type Cast,
+  cast,
   type Expr,
   isComparison,
   isFloat,
@@ -114,7 +115,8 @@ function printIntegerBinary(p: ExpressionPrinter, e: Binary): Code {
   if ((op === "div" || op === "mod") && known > 0) return plain(p, e);
   const isPowerOfTwo = known > 0 && (BigInt(known) & (BigInt(known) - 1n)) === 0n;
   if (op === "floorDiv" && isPowerOfTwo) return p.print(binary("shr", a, lift(known.toString(2).length - 1, a)));
-  if (op === "floorMod" && isPowerOfTwo && known < 2 ** 53) return p.print(binary("and", a, lift(Number(known) - 1, a)));
+  if (op === "floorMod" && isPowerOfTwo && known < 2 ** 53)
+    return p.print(binary("and", a, lift(Number(known) - 1, a)));
   const scalar = guarded(p.unit, op, elementOf(e));
   if (e.lanes === 1) return invoke(scalar, p.print(a), p.print(b));
   const body = () => `${p.unit.type(e)} r = a;\n${eachLane(e.lanes, `${scalar}(a[i], b[i])`)}\nreturn r;`;
@@ -126,6 +128,10 @@ export function printConversion(p: ExpressionPrinter, e: Cast): Code {
   const keepsBits = e.kind === "bitcast";
   if (e.type === "bool") return p.print(binary("ne", a, lift(0, a)));
   if (isMask(a)) return p.print(select(a, lift(1, e), lift(0, e)));
+  // GCC converts lane by lane between bytes and words, but not by way of 16 bits.
+  const widths = [byteWidth(a.type), byteWidth(e.type)];
+  if (e.lanes > 1 && widths.includes(1) && widths.includes(4) && !isFloat(a.type))
+    return p.print(cast(e.type, cast("int16", a)));
   const [type, operand] = [p.unit.type(e), p.print(a)];
   if (e.type === "address" || a.type === "address") return converted(type, converted("uintptr_t", operand));
   if (keepsBits && e.lanes === 1 && isFloat(e.type) !== isFloat(a.type))

@@ -28,7 +28,18 @@ import {
 } from "@residua/ir-core";
 import { kernel, type Params } from "./run.js";
 
-const TYPES = ["float32", "float32", "float32", "int32", "int32", "float64", "int64", "uint8"] as const;
+const TYPES = [
+  "float32",
+  "float32",
+  "float32",
+  "int32",
+  "int32",
+  "float64",
+  "int64",
+  "uint8",
+  "int8",
+  "int16",
+] as const;
 
 /** Writes random loop nests, with every construct that a pass must handle or leave alone. */
 class Generator {
@@ -62,7 +73,8 @@ class Generator {
   }
 
   private affine(): Expr {
-    const term = () => mul(this.known("index", this.oneOf([this.p.n, this.p.m])), this.oneOf([1, 1, 1, 2, -1, 4]));
+    const term = () =>
+      mul(this.known("index", this.oneOf([this.p.n, this.p.m])), this.oneOf([1, 1, 1, 2, -1, 4, -2, 3]));
     const sum = this.either(term, () => add(term(), term()));
     return add(this.lane && this.below(2) ? add(sum, this.lane) : sum, this.below(7) - 2);
   }
@@ -112,7 +124,7 @@ class Generator {
       () =>
         type.startsWith("float")
           ? unary("abs", inner())
-          : binary(this.oneOf(["div", "shr"] as const), inner(), inner()),
+          : binary(this.oneOf(["div", "shr", "mul", "xor"] as const), inner(), inner()),
       () => guarded(this.condition(depth - 1), inner(), inner()),
       () => guarded(and(lt(0, this.affine()), lt(this.affine(), 12)), element(), inner()),
       () => select(this.condition(depth - 1), inner(), inner()),
@@ -140,10 +152,10 @@ class Generator {
   private store(): void {
     if (this.lane) {
       const place = add(this.lane, 16 * this.below(4));
-      const type = this.oneOf(["float32", "float32", "int32", "float64", "uint8", "bool"] as const);
+      const type = this.oneOf(["float32", "float32", "int32", "float64", "uint8", "int16", "bool"] as const);
       const value = type === "bool" ? this.condition(1) : this.value(type, 2);
       // Each type, and each stride, has a part of the buffer to itself.
-      const part = { float32: 0, int32: 256, float64: 512, uint8: 1024, bool: 1100 }[type];
+      const part = { float32: 0, int32: 256, float64: 512, uint8: 1024, bool: 1100, int16: 1200 }[type];
       if (this.below(4) === 0 && type === "float32") this.b.store(this.p.out, sub(-1, mul(place, 2)), value);
       else this.b.store(offset(this.p.out, int(part)), place, value);
     } else this.b.store(this.oneOf([this.p.out, this.p.x]), this.subscript(), this.value("float32", 2));
@@ -160,7 +172,7 @@ class Generator {
       if (total) this.b.assign(total, binary(op, total, this.value(total.type as DType, 1)));
       this.lane = undefined;
     };
-    this.b.for("lane", this.oneOf([2, 4, 4, 4, 8]), steps, "vector");
+    this.b.for("lane", this.oneOf([2, 4, 4, 4, 8, 16]), steps, "vector");
     [this.mutables, this.labels, this.scope] = [mutables, labels, scope];
   }
 
@@ -173,6 +185,10 @@ class Generator {
       );
     const leaves = [
       () => this.scope.push(b.let("v", anyValue())),
+      () => {
+        const [first, count] = [this.subscript(), this.oneOf([3, 4, 8, 16])];
+        for (let i = 0; i < count; i++) this.scope.push(b.let("next", load("float32", this.p.y, add(first, i))));
+      },
       () => this.scope.push(b.let("k", max(min(this.index(), 9), -3))),
       () => this.scope.push(b.let("k", add(this.lane ?? this.p.m, this.below(3)))),
       () => {

@@ -113,6 +113,31 @@ const EXAMPLES: Record<string, readonly [pass: (fn: LoopFunction) => LoopFunctio
       b.for("i", 4, steps, "vector");
     }),
   ],
+  "vectorise-transposition": [
+    vectorise,
+    kernel((b, { x, out, n }) => {
+      const steps = (i: Expr) => {
+        const row = [0, 1, 2, 3].map((j) => b.let("v", f32(x, add(mul(i, n), j))));
+        for (const [j, value] of row.entries()) b.store(out, add(i, 4 * j), value);
+      };
+      b.for("i", 4, steps, "vector");
+    }),
+  ],
+  "vectorise-bytes": [
+    vectorise,
+    kernel((b, { bytes, flags, out }) => {
+      const steps = (i: Expr) => {
+        const scaled = b.let("scaled", mul(load("uint8", bytes, i), 50));
+        b.store(out, i, scaled);
+        b.store(flags, i, lt(scaled, 100));
+      };
+      b.for("i", 4, steps, "vector");
+    }),
+  ],
+  "vectorise-clamp": [
+    vectorise,
+    kernel((b, { x, out, n }) => b.for("i", 4, (i) => b.store(out, i, f32(x, max(sub(add(i, n), 2), 0))), "vector")),
+  ],
   "vectorise-masks": [
     vectorise,
     kernel((b, { x, ints, flags, out, n }) => {

@@ -16,6 +16,8 @@ import { expect } from "vitest";
 /** Elements in each buffer of a test kernel. */
 export const LENGTH = 256;
 
+const GAPS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24];
+
 const ELEMENTS = {
   x: "float32",
   y: "float32",
@@ -80,9 +82,9 @@ export function expectSameResults(
   for (const n of sizes) {
     const [wanted, got] = [run(before, n, 3 - n), run(after, n, 3 - n)];
     expect(got.memory === wanted.memory, `memory at n = ${n}`).toBe(true);
-    // A load of every second element takes in those between.
-    const isStray = (byte: number) => !wanted.read.has(byte) && !isBetween(byte, 4) && !isBetween(byte, 8);
-    const isBetween = (byte: number, width: number) => wanted.read.has(byte - width) && wanted.read.has(byte + width);
+    // A strided load takes in the elements between those that it wants.
+    const readsWithin = (byte: number, step: number) => GAPS.some((gap) => wanted.read.has(byte + gap * step));
+    const isStray = (byte: number) => !wanted.read.has(byte) && !(readsWithin(byte, 1) && readsWithin(byte, -1));
     if (wanted.memory) expect([...got.read].filter(isStray), `stray reads at n = ${n}`).toEqual([]);
   }
 }

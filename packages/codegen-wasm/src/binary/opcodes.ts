@@ -38,11 +38,14 @@ const RUNS = {
     191: "reinterpret_i64",
   },
   v128: {
-    [SIMD]: "load", [SIMD + 9]: "load32_splat load64_splat store const", [SIMD + 77]: "not and andnot or xor bitselect",
+    [SIMD]: "load load8x8_s load8x8_u load16x4_s load16x4_u",
+    [SIMD + 9]: "load32_splat load64_splat store const", [SIMD + 77]: "not and andnot or xor bitselect",
     [SIMD + 86]: "load32_lane load64_lane", [SIMD + 90]: "store32_lane store64_lane load32_zero load64_zero",
   },
   i8x16: { [SIMD + 13]: "shuffle" },
+  i16x8: { [SIMD + 135]: "extend_low_i8x16_s extend_high_i8x16_s extend_low_i8x16_u" },
   i32x4: {
+    [SIMD + 167]: "extend_low_i16x8_s extend_high_i16x8_s extend_low_i16x8_u",
     [SIMD + 17]: "splat", [SIMD + 27]: LANE, [SIMD + 55]: ORDERED, [SIMD + 160]: "abs neg", [SIMD + 171]: SHIFT,
     [SIMD + 177]: "sub", [SIMD + 181]: "mul min_s min_u max_s max_u",
     [SIMD + 248]: "trunc_sat_f32x4_s trunc_sat_f32x4_u", [SIMD + 267]: "relaxed_laneselect",

@@ -12,6 +12,7 @@ import {
   max,
   min,
   select,
+  wrapped,
 } from "@residua/ir-core";
 import { emitExpr } from "./expressions.js";
 import type { Frame } from "./frame.js";
@@ -33,6 +34,7 @@ export function emitConversion(f: Frame, e: Cast): void {
   else if (a.type === "bool" && e.lanes > 1) emitExpr(f, select(a, lift(1, e), lift(0, e)));
   else if (isFloat(type) && isFloat(a.type)) convert(to === "f32" ? "demote_f64" : "promote_f32");
   else if (e.lanes === 2 && to !== from) emitLaneByLane(f, e);
+  else if (e.lanes > 1 && byteWidth(type) < 4 && a.type === "int32") emitExpr(f, wrapped(type, a));
   else if (isFloat(type)) convert(`convert_${from}${signOf(a.type)}`);
   else if (isFloat(a.type) && byteWidth(type) > 2) convert(`trunc_sat_${from}${signOf(type)}`);
   else if (isFloat(a.type)) {

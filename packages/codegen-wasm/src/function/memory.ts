@@ -93,7 +93,11 @@ export function emitLoad(f: Frame, e: Load): void {
   }
   const offset = emitAddress(f, e);
   const width = isSlot(e.type) ? 4 : byteWidth(e.type);
-  if (e.lanes > 1) f.access("v128", "load", width, offset);
+  if (e.lanes > 1 && width === 1) {
+    f.access("v128", "load32_zero", width, offset);
+    f.op("i16x8", `extend_low_i8x16${signOf(e.type)}`);
+    f.op("i32x4", `extend_low_i16x8${signOf(e.type)}`);
+  } else if (e.lanes > 1) f.access("v128", width === 2 ? `load16x4${signOf(e.type)}` : "load", width, offset);
   else f.access(shapeOf(e), width < 4 ? `load${8 * width}${signOf(e.type)}` : "load", width, offset);
 }
 
@@ -112,6 +116,15 @@ export function emitStore(f: Frame, buffer: Expr, index: Expr, value: Expr): voi
     emitExpr(f, pick < stored.a.lanes ? stored.a : stored.b);
     f.access("v128", `store${8 * width}_lane`, width, offset);
     f.code.byte(pick % stored.a.lanes);
+    return;
+  }
+  if (stored.lanes > 1 && width < 4) {
+    const wide = stored.kind === "cast" && stored.a.type === "int32" ? stored.a : stored;
+    withHeld(f, [wide], ([held]) => emitAll(f, [held, held]));
+    f.op("i8x16", "shuffle");
+    for (let i = 0; i < 16; i++) f.code.byte((4 * Math.floor(i / width) + (i % width)) % 16);
+    f.access("v128", `store${32 * width}_lane`, width, offset);
+    f.code.byte(0);
     return;
   }
   emitExpr(f, stored);

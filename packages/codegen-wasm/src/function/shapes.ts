@@ -23,7 +23,16 @@ const SHAPES: Record<number, Shapes<Shape>> = {
     float64: "f64",
   },
   2: { bool: "i64x2", int64: "i64x2", uint64: "i64x2", float64: "f64x2" },
-  4: { bool: "i32x4", int32: "i32x4", uint32: "i32x4", float32: "f32x4" },
+  4: {
+    bool: "i32x4",
+    int8: "i32x4",
+    int16: "i32x4",
+    uint8: "i32x4",
+    uint16: "i32x4",
+    int32: "i32x4",
+    uint32: "i32x4",
+    float32: "f32x4",
+  },
 };
 
 export function shapeOf({ type, lanes }: ValueType): Shape {

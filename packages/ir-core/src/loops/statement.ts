@@ -96,7 +96,10 @@ export interface LoopProgram {
 
 /** What schedules know of a machine. */
 export interface Target {
-  /** Bytes in a vector register. Vectors hold 32- or 64-bit elements, and fill a power of two of bytes from 16 to this. */
+  /**
+   * Bytes in a vector register. Vectors hold 32- or 64-bit elements, and fill a power of two of bytes from 16 to this.
+   * Narrower integers are only loaded, stored, and cast to and from int32.
+   */
   readonly vectorBytes: number;
   /** Vector registers that compiled code may count on. */
   readonly registers: number;

@@ -1,5 +1,6 @@
 // Arithmetic for writing expressions by hand. A plain number takes the other operand's type (index, if both are
 // plain). Index and bool literals fold, so static shapes stay literal; nothing else is rewritten.
+import { byteWidth, isSigned, type ScalarType } from "../dtype.js";
 import { binary, choice, FALSE, int, literal, splat, TRUE, unary } from "./build.js";
 import type { BinaryOp, Expr } from "./expr.js";
 
@@ -86,6 +87,12 @@ export const not = (a: Expr): Expr => (truth(a) === undefined ? unary("not", a) 
 export const neg = (a: Expr): Expr => (a.type === "index" ? sub(0, a) : unary("neg", a));
 export const allOf = (conditions: readonly Expr[]): Expr => conditions.reduce((a, b) => and(a, b), TRUE);
 export const productOf = (factors: readonly ExprLike[]): Expr => factors.reduce<Expr>((a, b) => mul(a, b), int(1));
+
+/** What the int32 `e` would be after a cast to the narrower integer `type` and back. */
+export function wrapped(type: ScalarType, e: Expr): Expr {
+  const bits = 8 * byteWidth(type);
+  return isSigned(type) ? shr(shl(e, 32 - bits), 32 - bits) : and(e, 2 ** bits - 1);
+}
 
 const chooser = (lazy: boolean) => (condition: Expr, ifTrue: ExprLike, ifFalse: ExprLike) => {
   const [a, b] = [lift(ifTrue, ifFalse), lift(ifFalse, ifTrue)];

@@ -15,6 +15,7 @@ import {
 } from "@residua/ir-core";
 import { Copier, stepsOf } from "../copy.js";
 import { append, type Body, hasBodies, type Loop, mapBodies, someStatement } from "../rewrite.js";
+import { withNarrowPromoted } from "./promote.js";
 import {
   emitCombinations,
   type OuterUses,
@@ -83,22 +84,23 @@ class Vectoriser {
 
   private vectorise(loop: Loop, frame: Frame): Body | undefined {
     const steps = stepsOf(loop) ?? 0;
-    const width = commonestWidth(loop.body);
+    const body = withNarrowPromoted(loop.body);
+    const width = commonestWidth(body);
     // The largest power of two that divides the steps and fits a register.
     const lanes = Math.min(steps & -steps, this.vectorBytes / width);
     if (lanes * width < NARROWEST_VECTOR_BYTES) return undefined;
     const { reductions, assignsOthers, escapes } = usesOf(frame);
     if (assignsOthers || escapes) return undefined;
 
-    const vectoriser = new LoopVectoriser(loop, lanes, width, this.copier);
+    const vectoriser = new LoopVectoriser({ ...loop, body }, lanes, width, this.copier);
     const shares = new Map<Variable, Variable>();
     for (const [target, op] of reductions)
       if (vectoriser.widener.fits(target) && target.type !== "bool")
         shares.set(target, this.sharesOf(target, op, lanes));
     if (steps === lanes) return vectoriser.run(loop.start, shares);
     const part = variable(`${loop.variable.name}_part`);
-    const body = vectoriser.run(add(loop.start, mul(part, lanes)), shares);
-    return [{ kind: "for", variable: part, start: int(0), end: int(steps / lanes), mode: "serial", body }];
+    const step = vectoriser.run(add(loop.start, mul(part, lanes)), shares);
+    return [{ kind: "for", variable: part, start: int(0), end: int(steps / lanes), mode: "serial", body: step }];
   }
 }
 

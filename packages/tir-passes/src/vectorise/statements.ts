@@ -4,6 +4,8 @@ import {
   type Expr,
   forEachPart,
   forEachStatement,
+  type Load,
+  load,
   operandsOf,
   runWork,
   type Statement,
@@ -13,6 +15,7 @@ import {
 } from "@residua/ir-core";
 import type { Copier } from "../copy.js";
 import { append, type Body, hasBodies, type Loop, mapBodies, type Store } from "../rewrite.js";
+import { type Square, squaresIn, transposed } from "./transpose.js";
 import { type Variance, varianceOf } from "./variance.js";
 import { Widener } from "./widen.js";
 
@@ -45,8 +48,10 @@ export class LoopVectoriser {
     const outer = this.out.statements;
     const own: Statement[] = [];
     this.out.statements = own;
+    const squares = squaresIn(body, this.widener.lanes, this.isScattered);
     for (const s of body) {
-      if (this.variance.divergent.has(s)) this.diverge(s);
+      if (s.kind === "let" && squares.has(s.variable)) this.loadSquare(squares.get(s.variable)!, s.variable);
+      else if (this.variance.divergent.has(s)) this.diverge(s);
       else if (hasBodies(s)) {
         const nested = yield* mapBodies(s, this.body);
         own.push(nested.kind === "for" && nested.mode === "vector" ? { ...nested, mode: "unrolled" } : nested);
@@ -58,6 +63,24 @@ export class LoopVectoriser {
     }
     this.out.statements = outer;
     return own;
+  }
+
+  private readonly isScattered = (e: Load): boolean => {
+    if (e.type === "bool" || !this.widener.fits(e)) return false;
+    const stride = this.widener.strideOfSum(e.buffer, e.index, byteWidth(e.type));
+    return stride === undefined || Math.abs(stride) > byteWidth(e.type);
+  };
+
+  /** The first load of a square stands for them all. */
+  private loadSquare({ first, variables }: Square, at: Variable): void {
+    if (at !== variables[0]) return;
+    const { widener, out } = this;
+    const [buffers, indices] = [widener.byLane(first.buffer), widener.byLane(first.index)];
+    const rows = widener.laneNumbers.map((i) =>
+      out.let("row", load(first.type, buffers[i]!, indices[i]!, widener.lanes)),
+    );
+    for (const [i, column] of transposed(out, rows).entries())
+      widener.widened.set(variables[i]!, { kind: "vector", vector: column as Variable });
   }
 
   private declare({ variable, value, mutable }: Extract<Statement, { kind: "let" }>): void {
@@ -91,9 +114,9 @@ export class LoopVectoriser {
     const { widener, out } = this;
     const width = byteWidth(s.value.type);
     const stride = widener.strideOfSum(s.buffer, s.index, width);
-    if (stride === 0) this.runByLane(s);
-    else if (stride === width && widener.fits(s.value) && s.value.type !== "bool")
-      out.store(widener.inLane(s.buffer, 0), widener.inLane(s.index, 0), widener.vector(s.value));
+    const vector = stride === width ? widener.stored(s.value) : undefined;
+    if (vector) out.store(widener.inLane(s.buffer, 0), widener.inLane(s.index, 0), vector);
+    else if (stride === 0) this.runByLane(s);
     else {
       const [buffers, indices, values] = operandsOf(s).map((e) => widener.byLane(e));
       for (const at of widener.laneNumbers) out.store(buffers![at]!, indices![at]!, values![at]!);

@@ -8,10 +8,12 @@ import {
   choice,
   constantOf,
   type Expr,
+  eq,
   exprEquals,
   int,
   isComparison,
   isFloat,
+  type Load,
   lane,
   literal,
   load,
@@ -23,7 +25,6 @@ import {
   type ScalarType,
   type Select,
   type StatementBuilder,
-  shuffle,
   somePart,
   splat,
   sub,
@@ -34,6 +35,8 @@ import {
 } from "@residua/ir-core";
 import { foldTop } from "../copy.js";
 import { canSpeculate } from "../effects.js";
+import { isNarrow } from "./promote.js";
+import { stridedVector } from "./strides.js";
 
 /** What stands for a variable that differs by lane. A ramp is `first + stride * lane`, in bytes for an address. */
 export type Widened =
@@ -186,7 +189,7 @@ export class Widener {
         return !widened ? e : widened.kind === "vector" ? widened.vector : undefined;
       }
       case "load":
-        return this.load(e.type, e.buffer, e.index);
+        return this.load(e);
       case "select":
         return this.select(e);
       case "cast":
@@ -217,29 +220,46 @@ export class Widener {
     return withChildren(e, isUniform ? operands : operands.map((operand) => this.broadcast(operand)));
   }
 
-  private load(type: ScalarType, buffer: Expr, index: Expr): Expr | undefined {
-    const bytes = this.strideOfSum(buffer, index, byteWidth(type));
-    if (bytes === undefined) return undefined;
-    const stride = bytes / byteWidth(type);
+  /** Elements narrower than a lane arrive as int32. */
+  private load(e: Load): Expr | undefined {
+    const { type, buffer, index } = e;
     const [start, first] = [this.inLane(buffer, 0), this.inLane(index, 0)];
-    if (stride === 0) return load(type, start, first);
-    if (type === "bool") return stride === 1 && this.width === 4 ? this.loadMask(start, first) : undefined;
-    const from = (shift: number) => load(type, start, add(first, shift), this.lanes);
-    const picking = (a: Expr, b: Expr, pick: (at: number) => number) => shuffle(a, b, this.laneNumbers.map(pick));
-    const last = this.lanes - 1;
-    if (stride === 1) return from(0);
-    if (stride === -1) return picking(from(-last), from(-last), (at) => last - at);
-    // The halves overlap by one element, so that the second ends at the last that a lane reads.
-    if (stride === 2) return picking(from(0), from(last), (at) => (2 * at <= last ? 2 * at : 2 * at + 1));
-    return undefined;
+    const bytes = this.strideOfSum(buffer, index, byteWidth(type));
+    if (bytes === 0) return load(type, start, first);
+    const isExtended = byteWidth(type) < 4;
+    if (isExtended && this.width !== 4) return undefined;
+    const from = (shift: number) => {
+      const elements = load(type === "bool" ? "uint8" : type, start, add(first, shift), this.lanes);
+      return isExtended ? cast("int32", elements) : elements;
+    };
+    if (bytes === undefined) return isExtended ? undefined : this.clampedLoad(e, from(0));
+    const vector = stridedVector(from, bytes / byteWidth(type), this.lanes);
+    return vector && type === "bool" ? this.isNonZero(vector) : vector;
   }
 
-  /** Reads four bools at once, and gives each lane its own byte of the word. */
-  private loadMask(buffer: Expr, first: Expr): Expr {
-    const start = offset(buffer, first);
-    const words = Array.from({ length: this.lanes / 4 }, (_, word) => load("int32", start, int(word)));
-    const ownByte = pack(this.laneNumbers.map((at) => literal("int32", 0xff << (8 * (at % 4)))));
-    return this.isNonZero(binary("and", this.packed(this.laneNumbers.map((at) => words[at >> 2]!)), ownByte));
+  /** The most that the index `e` changes from a lane to the next. */
+  private steepness(e: Expr): number {
+    const stride = this.strideOf(e);
+    if (stride === undefined && e.kind === "select" && !this.varies(e.condition))
+      return Math.max(this.steepness(e.ifTrue), this.steepness(e.ifFalse));
+    if (stride !== undefined || e.kind !== "binary") return Math.abs(stride ?? Infinity);
+    const [a, b] = [this.steepness(e.a), this.steepness(e.b)];
+    return e.op === "min" || e.op === "max" ? Math.max(a, b) : e.op === "add" || e.op === "sub" ? a + b : Infinity;
+  }
+
+  /** A clamped or reflected subscript moves by one at most, so its ends tell whether all its elements are adjacent. */
+  private clampedLoad(e: Load, adjacent: Expr): Expr | undefined {
+    if (this.varies(e.buffer) || this.steepness(e.index) > 1) return undefined;
+    const span = sub(this.inLane(e.index, this.lanes - 1), this.inLane(e.index, 0));
+    const apart = this.packed(this.laneNumbers.map((at) => this.inLane(e, at)));
+    return this.choose(eq(span, this.lanes - 1), adjacent, apart, true);
+  }
+
+  /** `e` as adjacent elements in memory, if it has such a form. */
+  stored(e: Expr): Expr | undefined {
+    if (e.type === "bool") return this.width === 4 ? cast("uint8", this.numbersOf(this.vector(e), "int32")) : undefined;
+    if (e.kind === "cast" && isNarrow(e) && this.fits(e.a)) return cast(e.type, this.vector(e.a));
+    return this.fits(e) ? this.vector(e) : undefined;
   }
 
   private steps(type: ScalarType, stride: number): Expr {
@@ -251,6 +271,10 @@ export class Widener {
       const stride = this.strideOf(a);
       if (!stride || Math.abs(stride) > LONGEST_MASK_STRIDE) return undefined;
       return binary("add", splat(cast(e.type, this.inLane(a, 0)), this.lanes), this.steps(e.type, stride));
+    }
+    if (a.kind === "load" && isNarrow(a) && e.type === "int32") {
+      const extended = this.load(a);
+      return extended && cast("int32", extended);
     }
     if (!this.fits(a)) return undefined;
     const usesMask = a.type === "bool" || e.type === "bool";

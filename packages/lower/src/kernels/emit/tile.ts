@@ -228,6 +228,9 @@ export class TileEmitter {
     const { reduction, ordering, output } = nest;
     const pointers = this.corners([...nest.reads.filter((read) => !read.inTerm), output], tile);
     const shared = new ValueEmitter(code, this.uses);
+    const elementwise = !reduction && !ordering && this.schedule.template === "elementwise";
+    // A store between the loads of a tile would keep the vectoriser from joining them.
+    const stores: (() => void)[] = [];
     elements.forEach((element, i) => {
       const point = this.point(tile.origin, element, pointers);
       if (reduction) point.values.set(reduction.result, cast(reduction.result.type, totals[i]!));
@@ -235,9 +238,15 @@ export class TileEmitter {
       code.if(condition, () => {
         const values = condition.kind === "literal" ? shared : shared.inner();
         const rest = values.emit(nest.outputRest, point);
-        code.store(...this.place(output, tile.origin, element, pointers, rest), values.emit(nest.value, point));
+        const [place, value] = [
+          this.place(output, tile.origin, element, pointers, rest),
+          values.emit(nest.value, point),
+        ];
+        if (elementwise) stores.push(() => code.store(...place, value));
+        else code.store(...place, value);
       });
     });
+    for (const store of stores) store();
   }
 
   /** Computes and stores those of a row of elements that exist, from totals that were found some other way. */

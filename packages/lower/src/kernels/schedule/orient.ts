@@ -1,6 +1,6 @@
 // Chooses the axis that lies along the lanes of a vector, which in turn decides how the result is laid out. Nothing here
 // knows an operator: an axis gets its role from the strides that it has in each access.
-import { type Axis, constantOf, type DType, type Target, type Variable } from "@residua/ir-core";
+import { type Axis, constantOf, type DType, type Expr, somePart, type Target, type Variable } from "@residua/ir-core";
 import { isCostly, partsOf } from "../dag.js";
 import { estimate, times } from "../extent.js";
 import type { Computation } from "../nest/flatten.js";
@@ -12,7 +12,6 @@ import {
   footprint,
   isPackable,
   isUnitStride,
-  pinnedAxes,
   stepsOf,
   strideOf,
 } from "../nest/nest.js";
@@ -30,6 +29,7 @@ export interface Orientation {
   readonly transposed?: Access | undefined;
 }
 
+const GENTLE = new Set(["add", "sub", "min", "max"]);
 const CYCLES_TO_TRANSPOSE = 1;
 const CYCLES_TO_SUM_LANES = 5;
 
@@ -126,11 +126,13 @@ function orientProduct(
 
 /** Whether vectors along `axis` would spend more on gathering their lanes than they save. */
 function gathersInVain(nest: Computation, axis: Variable): boolean {
-  return (
-    pinnedAxes(nest).has(axis) &&
-    nest.reads.some((read) => !read.regular) &&
-    ![...partsOf(expressionsOfNest(nest)).keys()].some(isCostly)
-  );
+  if (nest.reads.every((read) => read.regular)) return false;
+  const parts = [...partsOf(expressionsOfNest(nest)).keys()];
+  const mentionsAxis = (e: Expr) => somePart(e, (part) => part === axis);
+  // A subscript that is only clamped or reflected still runs along adjacent elements, away from the borders.
+  const isGentle = (e: Expr) =>
+    e.kind === "select" ? !mentionsAxis(e.condition) : e.kind === "binary" ? GENTLE.has(e.op) : e.kind === "variable";
+  return parts.some((e) => e.type === "index" && !isGentle(e) && mentionsAxis(e)) && !parts.some(isCostly);
 }
 
 /** `fixed` is the axis that has stride 1 in the result, where its layout is already settled. */

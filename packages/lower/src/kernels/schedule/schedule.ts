@@ -146,7 +146,14 @@ export function chooseSchedule(
   const source = dominantRead(nest);
   const across = source && nest.axes.find(({ variable }) => variable !== vectorAxis && isUnitStride(source, variable));
   const line = 64 / byteWidth(type);
-  if (across && vectorAxis && source.strides.has(vectorAxis) && vectorCount * lanes > 8 * line) {
+  const isTransposition = across && vectorAxis && source.strides.has(vectorAxis);
+  const side = isTransposition && parts.length <= 16 ? Math.min(lanes, lanesFor(type, across.extent, target)) : 1;
+  if (isTransposition && side > 1 && byteWidth(source.dtype) === byteWidth(type) && byteWidth(type) >= 4) {
+    // The vectoriser loads a square tile along its rows, and turns it with shuffles.
+    const vectors = side <= 4 && vectorCount > 1 ? 2 : 1;
+    return { ...base, lanes: side, rows: side, rowAxis: across.variable, vectors, cyclesPerStep: 0.5 };
+  }
+  if (isTransposition && vectorCount * lanes > 8 * line) {
     // A transposition: finish with the cache lines that one block of columns reads before moving on.
     const vectors = Math.min(vectorCount, 4, Math.max(1, line / lanes));
     return { ...base, rowAxis: across.variable, vectors, rowsPerPanel: 256, cyclesPerStep: 1 };
