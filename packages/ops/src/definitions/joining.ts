@@ -226,6 +226,14 @@ export const JOINING: readonly Operator[] = [
       .slice(1)
       .map((end, i) => sliced(x, new Map([[place, { start: cuts[i]!, length: sub(end, cuts[i]!), step: 1 }]])));
   }),
+  operator("narrow", { x: tensor }, { axis, start: symbolic, length: symbolic }, ({ x, start, length, ...args }, need) => {
+    const place = axisIn(x.shape.length, args.axis);
+    need(allOf([le(0, start), le(0, length), le(add(start, length), x.shape[place]!)]), () => {
+      const [count, first, extent] = [length, start, x.shape[place]!].map((each) => printExpr(each));
+      return `${count} elements from place ${first} do not fit an axis of extent ${extent}`;
+    });
+    return sliced(x, new Map([[place, { start, length, step: 1 }]]));
+  }),
   slicing("strided_slice", false),
   slicing("slice", true),
   pad,

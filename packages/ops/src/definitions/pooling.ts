@@ -109,11 +109,14 @@ function countedTaps(sweep: PoolSweep, window: Expr, countsPadding: boolean): Ex
   return sub(isZero(simplified(max(sub(after, kept), 0))) ? taps : min(add(last, 1), taps), first);
 }
 
+function sumPool(pool: Pool, need: Need): Tensor {
+  const { taps, shape, read } = pooled(pool, literal(pool.x.dtype, 0), need);
+  return tabulate("window_sum", shape, (index) => fold("sum", taps, (tap) => read(index, tap)));
+}
+
 function averagePool(pool: Pool & { readonly count_include_pad: boolean }, need: Need): Tensor {
-  const { dtype } = pool.x;
-  const { sweeps, taps, shape, read } = pooled(pool, literal(dtype, 0), need);
-  const total = tabulate("window_sum", shape, (index) => fold("sum", taps, (tap) => read(index, tap)));
-  return tabulate("avg_pool", shape, (index) => {
+  const [{ dtype }, sweeps, total] = [pool.x, poolSweeps(pool, need), sumPool(pool, need)];
+  return tabulate("avg_pool", total.shape, (index) => {
     const counts = sweeps.map((sweep, axis) => max(countedTaps(sweep, index[axis + 2]!, pool.count_include_pad), 1));
     return div(element(total, index), cast(dtype, productOf(counts)));
   });
@@ -137,6 +140,7 @@ const overPlane = (x: Tensor) => new Reduction(x.shape, [2, 3], true);
 export const POOLING: readonly Operator[] = [
   operator("nn.max_pool", OPERAND, POOL, maxPool),
   operator("nn.max_pool_indices", OPERAND, POOL, maxPoolIndices),
+  operator("nn.sum_pool", OPERAND, POOL, sumPool),
   operator("nn.avg_pool", OPERAND, AVERAGE, averagePool),
   operator("nn.max_pool2d", OPERAND, { ...POOL, ...LAYOUTS }, (args, need) =>
     inPlane(args, need, (x) => maxPool({ ...args, x, keepsEmptyWindow: true }, need)),

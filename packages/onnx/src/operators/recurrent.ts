@@ -1,0 +1,147 @@
+// A recurrent layer is one product of the whole input with its weights, then a compiled loop over the steps.
+import { type Expr, mul, refuse, sub } from "@residua/ir-core";
+import { iterate } from "../graph/iterate.js";
+import { stack, type Value } from "../graph/value.js";
+import { type Converter, type Converters, converter, type Node } from "../node.js";
+import { ACTIVATION_FUNCTIONS, type Activation } from "./activations.js";
+import { matmul } from "./products.js";
+
+type Squash = (x: Value) => Value;
+
+/** One direction of a layer. */
+interface Layer {
+  readonly node: Node;
+  readonly direction: number;
+  readonly recurrent: Value;
+  /** The biases of the input's and the state's products. */
+  readonly biases: readonly [Value, Value] | undefined;
+  readonly activations: readonly Squash[];
+  /** Gates `first` to `first + count` of a tensor that holds them all along `axis`. */
+  readonly gates: (x: Value, first: number, count?: number, axis?: number) => Value;
+}
+
+interface Cell {
+  readonly gateCount: number;
+  readonly stateCount: number;
+  readonly activations: readonly string[];
+  /** Whether the state's bias cannot be added to the input's beforehand. */
+  readonly keepsBiasesApart?: (node: Node) => boolean;
+  readonly step: (layer: Layer, input: Value, state: readonly Value[]) => Value[];
+}
+
+const SIMPLE: Cell = {
+  gateCount: 1,
+  stateCount: 1,
+  activations: ["Tanh"],
+  step: ({ recurrent, activations: [f] }, input, [h]) => [f!(input.add(matmul(h!, recurrent, true)))],
+};
+
+const resetsAfterProduct = (node: Node) => node.flag("linear_before_reset");
+
+const GATED: Cell = {
+  gateCount: 3,
+  stateCount: 1,
+  activations: ["Sigmoid", "Tanh"],
+  keepsBiasesApart: resetsAfterProduct,
+  step({ node, recurrent, biases, gates, activations: [f, g] }, input, [h]) {
+    const isLate = resetsAfterProduct(node);
+    const product = matmul(h!, isLate ? recurrent : gates(recurrent, 0, 2, 0), true);
+    const fromState = isLate && biases ? product.add(biases[1]) : product;
+    const [update, reset] = [0, 1].map((gate) => f!(gates(input, gate).add(gates(fromState, gate)))) as [Value, Value];
+    const recalled = isLate ? reset.mul(gates(fromState, 2)) : matmul(reset.mul(h!), gates(recurrent, 2, 1, 0), true);
+    return [update.from(1).mul(g!(gates(input, 2).add(recalled))).add(update.mul(h!))];
+  },
+};
+
+const LONG_SHORT_TERM: Cell = {
+  gateCount: 4,
+  stateCount: 2,
+  activations: ["Sigmoid", "Tanh", "Tanh"],
+  step({ node, direction, recurrent, gates, activations: [f, g, squash] }, input, [h, c]) {
+    const [sums, peepholes] = [input.add(matmul(h!, recurrent, true)), node.optional(7)?.at(0, direction)];
+    const gate = (which: number, cell: Value) =>
+      f!(peepholes ? gates(sums, which).add(gates(peepholes, which).mul(cell)) : gates(sums, which));
+    const admitted = gate(0, c!);
+    const kept = node.flag("input_forget") ? admitted.from(1) : gate(2, c!);
+    const cell = kept.mul(c!).add(admitted.mul(g!(gates(sums, 3))));
+    return [gate(1, cell).mul(squash!(cell)), cell];
+  },
+};
+
+const NAMED_FUNCTIONS: Readonly<Record<string, Activation>> = {
+  ...ACTIVATION_FUNCTIONS,
+  Affine: { defaults: { alpha: 1, beta: 0 }, apply: (x, alpha, beta) => x.mul(alpha).add(beta) },
+  ScaledTanh: { defaults: { alpha: 1, beta: 1 }, apply: (x, alpha, beta) => x.mul(beta).op("tanh").mul(alpha) },
+};
+
+/** The functions of all directions. Each takes as many of the alphas and betas as it needs, in order. */
+function activationsOf(node: Node, cell: Cell, directions: number): Squash[] {
+  const count = cell.activations.length;
+  const names = node.texts("activations") ?? [...cell.activations, ...cell.activations];
+  if (names.length < count * directions) refuse(`expected ${count * directions} activations, got ${names.length}`);
+  const parameters = ["activation_alpha", "activation_beta"].map((name) => [...(node.floats(name) ?? [])]);
+  const limit = node.floats("clip")?.[0];
+  return names.map((name, position) => {
+    const found = Object.entries(NAMED_FUNCTIONS).find(([each]) => each.toLowerCase() === name.toLowerCase());
+    const { defaults, apply } = found?.[1] ?? refuse(`the activation "${name}" is not supported`);
+    const given = Object.values(defaults).map((fallback, i) => parameters[i]!.shift() ?? fallback);
+    // The third function of an LSTM squashes the cell, which is no gate and is not clipped.
+    const isClipped = limit !== undefined && position % count < 2;
+    return (x) => apply(isClipped ? x.clip(-limit, limit) : x, ...given);
+  });
+}
+
+/** The hidden state at each step, and the last state. A sequence that has ended keeps its state and gives zeros. */
+function scanSteps(cell: Cell, layer: Layer, inputs: Value, start: Value[], isBackward: boolean): Value[] {
+  const [steps, lengths] = [inputs.extent(0), layer.node.optional(4)?.cast("int32").unsqueeze(1)];
+  const { state, outputs } = iterate(inputs.graph, {
+    steps,
+    state: start,
+    body(step, before) {
+      const time = isBackward ? step.from(sub(steps, 1)) : step;
+      const after = cell.step(layer, inputs.take(0, time), before);
+      if (!lengths) return { state: after, outputs: [after[0]!] };
+      const isLive = time.lt(lengths.withShape([inputs.extent(1), 1]));
+      return { state: after.map((part, i) => part.where(isLive, before[i]!)), outputs: [after[0]!.where(isLive, 0)] };
+    },
+  });
+  return [isBackward ? outputs[0]!.op("reverse", { axis: 0 }) : outputs[0]!, ...state];
+}
+
+function recur(node: Node, cell: Cell): Value[] {
+  const stepsFirst = (x: Value) => (node.flag("layout") ? x.withRank(3, "the input").transpose([1, 0, 2]) : x.withRank(3, "the input"));
+  const [x, order] = [stepsFirst(node.input(0)), node.choice("direction", "forward", "reverse", "bidirectional")];
+  const [directions, hidden] = [order === "bidirectional" ? 2 : 1, node.input(2).extent(2)];
+  const width: Expr = mul(hidden, cell.gateCount);
+  const [weights, recurrent] = [node.input(1).withRank(3, "W"), node.input(2).withShape([directions, width, hidden])];
+  const [activations, stateShape] = [activationsOf(node, cell, directions), [x.extent(1), hidden]];
+  const gates: Layer["gates"] = (all, first, count = 1, axis = -1) => all.part(axis, mul(hidden, first), mul(hidden, count));
+
+  const runs = Array.from({ length: directions }, (_, direction) => {
+    const bias = node.optional(3)?.at(0, direction);
+    const biases = bias && ([bias.part(0, 0, width), bias.part(0, width, width)] as const);
+    const own = activations.slice(direction * cell.activations.length);
+    const layer = { node, direction, recurrent: recurrent.at(0, direction), biases, activations: own, gates };
+    const product = matmul(x, weights.at(0, direction), true);
+    const inputs = biases ? product.add(cell.keepsBiasesApart?.(node) ? biases[0] : biases[0].add(biases[1])) : product;
+    const start = Array.from({ length: cell.stateCount }, (_, i) => {
+      const given = node.optional(5 + i);
+      return given ? stepsFirst(given).at(0, direction).withShape(stateShape) : node.graph.full(x.dtype, stateShape, 0);
+    });
+    return scanSteps(cell, layer, inputs, start, order === "reverse" || direction === 1);
+  });
+  const [all, ...last] = runs[0]!.map((_, i) => stack(runs.map((run) => run[i]!), i === 0 ? 1 : 0));
+  return [node.flag("layout") ? all!.moveAxis(2, 0) : all!, ...last.map(stepsFirst)];
+}
+
+const layerOf = (cell: Cell, ...attributes: string[]): Converter =>
+  converter(
+    ["activation_alpha activation_beta activations clip direction hidden_size layout output_sequence", ...attributes].join(" "),
+    (node) => recur(node, cell),
+  );
+
+export const RECURRENT: Converters = {
+  RNN: layerOf(SIMPLE),
+  GRU: layerOf(GATED, "linear_before_reset"),
+  LSTM: layerOf(LONG_SHORT_TERM, "input_forget"),
+};
