@@ -10,6 +10,7 @@ import {
   refuse,
   type TensorValue,
   type Type,
+  tensorType,
   toBytes,
 } from "@residua/ir-core";
 import * as E from "fp-ts/lib/Either.js";
@@ -31,14 +32,18 @@ import { checkSupport } from "./support.js";
 
 export interface Port {
   readonly name: string;
-  /** As the file declares it. It is missing where the file gives no rank. */
-  readonly type: Type | undefined;
+  /** As the file declares it. */
+  readonly type: Type;
+  /** Whether the file gives no rank, so that only the dtype of `type` means anything. */
+  readonly anyRank: boolean;
 }
 
 /** A decoded model that needs no unsupported operator, attribute or element type. */
 export interface OnnxModel {
   readonly inputs: readonly Port[];
   readonly outputs: readonly Port[];
+  /** `List` and `Option`, where a port is a sequence or an optional. */
+  readonly dataTypes: Module["types"];
   /** The files, named relative to the model's own, that `externalData` must hold. */
   readonly externalFiles: readonly string[];
   readonly stored: StoredModel;
@@ -58,7 +63,17 @@ export interface ImportedModel {
 /** With `needs`, importing again with those inputs fixed gets further. */
 export type ImportFailure = Diagnostic & { readonly needs?: Needs };
 
-const portOf = (name: string, form: Form | undefined): Port => ({ name, type: form && typeOfForm(form) });
+function portOf({ name, type }: Declaration, form: Form | undefined): Port {
+  if (form) return { name, type: typeOfForm(form), anyRank: false };
+  const dtype = type.kind === "tensor" && type.elementType !== 0 ? elementType(type.elementType).stored : "float32";
+  return { name, type: tensorType(dtype), anyRank: true };
+}
+
+/** An output's declared type is only a hint, so one that cannot be read is left open. */
+function outputPort(output: Declaration): Port {
+  const form = attempt(() => declaredForm(output.type, () => "?"));
+  return portOf(output, E.isRight(form) ? form.right : undefined);
+}
 
 function describe(bytes: Uint8Array): OnnxModel {
   const stored = decodeModel(bytes);
@@ -66,11 +81,14 @@ function describe(bytes: Uint8Array): OnnxModel {
   const inputs = inputsOf(stored.graph);
   const names = new Set<string>();
   for (const { name } of inputs) if (names.size === names.add(name).size) refuse(`two inputs are named "${name}"`);
-  const declaredOutput = ({ name, type }: Declaration) =>
-    portOf(name, E.toUnion(E.mapLeft(() => undefined)(attempt(() => declaredForm(type, () => "?")))));
+  const ports = {
+    inputs: inputForms(inputs, {}).map((form, i) => portOf(inputs[i]!, form)),
+    outputs: stored.graph.outputs.map(outputPort),
+  };
+  const hasContainers = [...ports.inputs, ...ports.outputs].some(({ type }) => type.kind === "data");
   return {
-    inputs: inputForms(inputs, {}).map((form, i) => portOf(inputs[i]!.name, form)),
-    outputs: stored.graph.outputs.map(declaredOutput),
+    ...ports,
+    dataTypes: hasContainers ? containerLibrary().types : new Map(),
     externalFiles: [...stored.externalFiles],
     stored,
   };
@@ -83,7 +101,10 @@ export const readOnnx = (bytes: Uint8Array): E.Either<Diagnostic, OnnxModel> => 
 const MAX_SETTING = 32;
 
 function originOfInput(name: string, { dims, dtype }: TensorForm): Origin {
-  const count = dims.reduce((n: number, dim) => n * (dim !== "?" && dim.kind === "literal" ? Number(dim.value) : Number.NaN), 1);
+  const count = dims.reduce(
+    (n: number, dim) => n * (dim !== "?" && dim.kind === "literal" ? Number(dim.value) : Number.NaN),
+    1,
+  );
   const isSetting = count <= MAX_SETTING || (dims.length === 1 && Number.isNaN(count) && !isFloat(dtype));
   return isSetting ? { settings: [name], sizes: false, varies: false } : VARYING;
 }
@@ -101,12 +122,17 @@ function flipped(graph: Graph, item: Item): Item {
   if (item.kind === "tensor") return item;
   const form = formOf(item);
   checkHeldAsStored(form);
-  if (!("atom" in item)) return { kind: item.kind, members: item.members.map((member) => flipped(graph, member)).reverse() };
+  if (!("atom" in item))
+    return { kind: item.kind, members: item.members.map((member) => flipped(graph, member)).reverse() };
   if (item.kind === "sequence") return { ...item, atom: callOn(graph, "sequence_reverse", item) };
   if (item.content.kind === "tensor") return item;
   const isPresent = graph.valueOf(callOn(graph, "optional_is_present", item), "bool", [], VARYING);
   const content = () => flipped(graph, itemOfAtom(graph, callOn(graph, "optional_content", item), item.content));
-  return branch(isPresent, () => [{ kind: "optional", members: [content()] }], () => [{ kind: "optional", members: [] }])[0]!;
+  return branch(
+    isPresent,
+    () => [{ kind: "optional", members: [content()] }],
+    () => [{ kind: "optional", members: [] }],
+  )[0]!;
 }
 
 function constantInput(graph: Graph, name: string, value: TensorValue, form: TensorForm): Value {
@@ -124,7 +150,10 @@ function bindInputs(graph: Graph, model: StoredModel, fixed: Fixed, params: Loca
   const inputs = [...new Set([...open, ...declared.filter(({ name }) => constantFor(fixed, name))])];
   const items = inputForms(inputs, fixed).map((found, i): [string, Item] => {
     const { name } = inputs[i]!;
-    const [form, value] = [found ?? demandSettled(FROM_SIZES, `the rank of the input "${name}"`), constantFor(fixed, name)];
+    const [form, value] = [
+      found ?? demandSettled(FROM_SIZES, `the rank of the input "${name}"`),
+      constantFor(fixed, name),
+    ];
     if (value) return [name, constantInput(graph, name, value, form as TensorForm)];
     const param = local(name, typeOfForm(form));
     params.push(param);
@@ -136,7 +165,8 @@ function bindInputs(graph: Graph, model: StoredModel, fixed: Fixed, params: Loca
 
 function outputAtom(graph: Graph, item: Item, { name, type }: Declaration): Atom {
   if (item.kind !== "tensor") return atomOfItem(graph, flipped(graph, item), formOf(item));
-  const element = type.kind === "tensor" && type.elementType !== 0 ? elementType(type.elementType) : item.parts.elementType;
+  const element =
+    type.kind === "tensor" && type.elementType !== 0 ? elementType(type.elementType) : item.parts.elementType;
   if (element?.decode) refuse(`the output "${name}" is ${element.name}, which is supported only inside a model`);
   return graph.atomOf(element?.computed === item.dtype ? item.cast(element.stored) : item);
 }
@@ -155,7 +185,10 @@ function convertModel({ stored }: OnnxModel, options: ImportOptions): ImportedMo
 }
 
 /** Converts a model to a typed Relay module, whose weights are views of the model's bytes. */
-export function importOnnx(source: Uint8Array | OnnxModel, options: ImportOptions = {}): E.Either<ImportFailure, ImportedModel> {
+export function importOnnx(
+  source: Uint8Array | OnnxModel,
+  options: ImportOptions = {},
+): E.Either<ImportFailure, ImportedModel> {
   try {
     const imported = attempt(() => convertModel("stored" in source ? source : describe(source), options));
     return E.mapLeft(({ message, span }: Diagnostic) => ({ message: withoutPrefix(message), span }))(imported);

@@ -41,7 +41,7 @@ export function numbersOf(value: Value, what: string): number[] {
     origin === CONSTANT
       ? runWork(compute(value, new Map()))
       : fromBytes(literalElements(value) ?? demandSettled(origin, what));
-  return Array.from(tensor.data, (_, position) => Number(elementAt(tensor, position)));
+  return Array.from({ length: tensor.data.length }, (_, position) => Number(elementAt(tensor, position)));
 }
 
 export function numberOf(value: Value, what: string): number {

@@ -95,7 +95,8 @@ function binaryElement(op: Binary["op"], type: ScalarType, left: Element, right:
   if (type === "bool" && !isOrder) return truth(binary(op, holds(a), holds(b)));
   const [x, y, bottom] = [mul(a.top, b.bottom), mul(b.top, a.bottom), a.bottom * b.bottom];
   if (isComparison(op)) return truth(binary(op, x, y));
-  if (op === "add" || op === "sub" || op === "min" || op === "max") return fraction({ add, sub, min, max }[op](x, y), bottom);
+  if (op === "add" || op === "sub" || op === "min" || op === "max")
+    return fraction({ add, sub, min, max }[op](x, y), bottom);
   if (op === "mul") return fraction(mul(a.top, b.top), bottom);
   if (op === "div" && isFloat(type)) return constantOf(y)! > 0 ? fraction(x, constantOf(y)) : undefined;
   const isDivision = op === "div" || op === "mod" || op === "floorDiv" || op === "floorMod";
@@ -140,7 +141,9 @@ class ElementEvaluator {
         const condition = evaluate(e.condition);
         if (condition?.kind !== "fraction") return condition && evaluate(condition.value ? e.ifTrue : e.ifFalse);
         const [a, b] = [asFraction(evaluate(e.ifTrue), true), asFraction(evaluate(e.ifFalse), true)];
-        return a && b && fraction(select(holds(condition), mul(a.top, b.bottom), mul(b.top, a.bottom)), a.bottom * b.bottom);
+        return (
+          a && b && fraction(select(holds(condition), mul(a.top, b.bottom), mul(b.top, a.bottom)), a.bottom * b.bottom)
+        );
       }
       case "read": {
         const index = e.indices.map((i) => numberIn(evaluate(i)));
@@ -183,7 +186,9 @@ function* learn(value: Value): Work<readonly Element[]> {
   if (!isSmall(value)) return [];
   if (constant) {
     const tensor = fromBytes(constant);
-    return Array.from(tensor.data, (_, position) => literal(value.dtype, elementAt(tensor, position)));
+    return Array.from({ length: tensor.data.length }, (_, position) =>
+      literal(value.dtype, elementAt(tensor, position)),
+    );
   }
   if (!recipe) return [];
   if (learned.has(recipe)) return learned.get(recipe)!;
@@ -211,5 +216,11 @@ export function literalElements(value: Value): TensorBytes | undefined {
   const elements = elementsOf(value);
   if (elements.length !== value.count || !elements.every((element) => element?.kind === "literal")) return undefined;
   const shape = value.shape.map((extent) => constantOf(extent)!);
-  return toBytes(tensorOfElements(value.dtype, shape, elements.map((element) => element.value)));
+  return toBytes(
+    tensorOfElements(
+      value.dtype,
+      shape,
+      elements.map((element) => element.value),
+    ),
+  );
 }

@@ -1,13 +1,13 @@
 import { withAdjoints } from "@residua/autodiff";
 import { inferTypes, type Module, parseModule, type Target } from "@residua/ir-core";
 import { type Lowered, type LowerOptions, lowerModule } from "@residua/lower";
+import { type OnnxModel, readOnnx } from "@residua/onnx";
 import { OPERATORS, type OperatorTable, typeRules } from "@residua/ops";
 import { ResiduaError } from "@residua/runtime";
 import { fixParameters } from "./fix-parameters.js";
 import { importModel } from "./onnx-source.js";
 import { type CompileOptions, checkOptions, type Source } from "./options.js";
 import { relayPasses } from "./passes.js";
-import { type OnnxModel, readOnnx } from "./pending.js";
 import { orThrow } from "./refusals.js";
 import { Stopwatch } from "./stopwatch.js";
 

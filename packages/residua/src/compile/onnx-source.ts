@@ -1,24 +1,25 @@
-import { constantOf, type TensorValue, type Type } from "@residua/ir-core";
-import type { Signature, TypeSignature } from "@residua/runtime";
+import { local, type TensorValue, tupleType } from "@residua/ir-core";
+import { signatureOf } from "@residua/lower";
+import { importOnnx, type OnnxModel, type Port } from "@residua/onnx";
+import { leavesOf, type Signature, type TypeSignature } from "@residua/runtime";
 import { checkConstants } from "./fix-parameters.js";
 import type { CompileOptions } from "./options.js";
-import { importOnnx, type OnnxModel } from "./pending.js";
+import { orThrow } from "./refusals.js";
 
-function declaredType(type: Type | undefined, dtype: TensorValue["dtype"]): TypeSignature {
-  if (type?.kind !== "tensor") return { kind: "tensor", dtype, shape: [], anyRank: true };
-  const shape = type.shape.map((dim) =>
-    dim === "?" ? null : dim.kind === "size" ? dim.name : (constantOf(dim) ?? null),
-  );
-  return { kind: "tensor", dtype, shape };
-}
+const withOpenRank = (type: TypeSignature, { anyRank }: Port): TypeSignature =>
+  anyRank && type.kind === "tensor" ? { ...type, anyRank } : type;
 
 /** What a model says of itself, before anything is inferred. */
-export function declaredSignature({ inputs, outputs }: OnnxModel): Signature {
+export function declaredSignature({ inputs, outputs, dataTypes }: OnnxModel): Signature {
+  const params = inputs.map(({ name, type }) => local(name, type));
+  const resultType = tupleType(outputs.map(({ type }) => type));
+  const main = { typeParams: [], params, resultType, body: { bindings: [], result: local("outputs", resultType) } };
+  const names = outputs.map(({ name }) => name);
+  const signature = orThrow(signatureOf({ types: dataTypes, functions: new Map([["main", main]]) }, names));
   return {
-    params: inputs.map(({ name, type, dtype }) => ({ name, type: declaredType(type, dtype) })),
-    result: { kind: "tuple", fields: outputs.map(({ type, dtype }) => declaredType(type, dtype)) },
-    outputNames: outputs.map(({ name }) => name),
-    dataTypes: [],
+    ...signature,
+    params: signature.params.map(({ name, type }, i) => ({ name, type: withOpenRank(type, inputs[i]!) })),
+    result: { kind: "tuple", fields: leavesOf([signature.result]).map((type, i) => withOpenRank(type, outputs[i]!)) },
   };
 }
 
