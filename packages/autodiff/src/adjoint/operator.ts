@@ -6,10 +6,12 @@ import {
   type Diagnostic,
   type Expr,
   eq,
+  instantiate,
   literal,
   placeholder,
   printDim,
   read,
+  rebuilder,
   refuse,
   scatter,
   size,
@@ -32,7 +34,6 @@ import {
   showShape,
 } from "@residua/ops";
 import type * as E from "fp-ts/lib/Either.js";
-import { instantiate, rebuilder } from "../graph/rebuild.js";
 import { remembered } from "../remembered.js";
 import { type Absent, type AdjointCall, type AdjointSpec, readCall, type Slot, writeCall } from "./attributes.js";
 import { type Derivation, derive, tensorsRead } from "./derivation.js";

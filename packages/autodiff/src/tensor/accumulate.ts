@@ -5,16 +5,17 @@ import {
   eq,
   exprsEqual,
   freshAxes,
+  instantiate,
   int,
   literal,
   read,
+  renameAxes,
   scatter,
   somePart,
   type Tensor,
   type Variable,
 } from "@residua/ir-core";
 import { sameExtent } from "@residua/ops";
-import { instantiate, renameAxes } from "../graph/rebuild.js";
 import {
   conditionOf,
   hasReduction,

@@ -1,8 +1,18 @@
 // Reverse mode over a graph of tensor expressions. Tensors are visited last to first. The adjoint of each is the sum of
 // what its readers have sent it, and is sent on through its own definition to the tensors that it reads. No Jacobian
 // is ever built.
-import { cast, freshAxes, int, isFloat, literal, read, sourcesOf, type Tensor, tensorsInOrder } from "@residua/ir-core";
-import { rebuilder } from "../graph/rebuild.js";
+import {
+  cast,
+  freshAxes,
+  int,
+  isFloat,
+  literal,
+  read,
+  rebuilder,
+  sourcesOf,
+  type Tensor,
+  tensorsInOrder,
+} from "@residua/ir-core";
 import { axesOf, conjunctsOf, isUnit, positionIn, variablesOf } from "../graph/scope.js";
 import { remembered } from "../remembered.js";
 import { extractReductions } from "../zeros/extract.js";

@@ -8,6 +8,7 @@ import {
   floorDiv,
   floorMod,
   guarded,
+  instantiate,
   lift,
   lt,
   mul,
@@ -16,6 +17,7 @@ import {
   type Reduce,
   read,
   reduce,
+  renameAxes,
   scan,
   select,
   sub,
@@ -23,7 +25,6 @@ import {
   type Variable,
   variable,
 } from "@residua/ir-core";
-import { instantiate, renameAxes } from "../graph/rebuild.js";
 import { isBox, pointCount, positionIn, type Scope, variablesOf } from "../graph/scope.js";
 import { extractTensor, tabulateScope } from "../zeros/extract.js";
 import type { Share } from "./scalar-rules.js";

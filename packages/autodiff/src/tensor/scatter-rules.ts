@@ -4,10 +4,12 @@ import {
   div,
   type Expr,
   eq,
+  instantiate,
   lift,
   literal,
   mul,
   read,
+  renameAxes,
   type Scatter,
   scatter,
   select,
@@ -15,7 +17,6 @@ import {
   type Tensor,
   type Variable,
 } from "@residua/ir-core";
-import { instantiate, renameAxes } from "../graph/rebuild.js";
 import { positionIn } from "../graph/scope.js";
 import { isPeak } from "./reducer-rules.js";
 import type { Share } from "./scalar-rules.js";

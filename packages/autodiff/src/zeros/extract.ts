@@ -4,16 +4,17 @@ import {
   choice,
   computeOver,
   type Expr,
+  instantiate,
   isDType,
   mapChildren,
   not,
   type Reduce,
   read,
   reduce,
+  renameAxes,
   substitute,
   type Variable,
 } from "@residua/ir-core";
-import { instantiate, renameAxes } from "../graph/rebuild.js";
 import {
   analyserOver,
   axesOf,

@@ -1,5 +1,4 @@
-import { type Compute, computeOver, type Expr, mapChildren, type Tensor } from "@residua/ir-core";
-import { instantiate } from "../graph/rebuild.js";
+import { type Compute, computeOver, type Expr, instantiate, mapChildren, type Tensor } from "@residua/ir-core";
 import { hasReduction } from "../graph/scope.js";
 
 /** The element of `tensor` at `indices`, written out. */

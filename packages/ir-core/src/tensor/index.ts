@@ -1,4 +1,5 @@
 export * from "./build.js";
 export * from "./print.js";
+export * from "./rebuild.js";
 export * from "./tensor.js";
 export * from "./traverse.js";

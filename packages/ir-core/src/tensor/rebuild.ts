@@ -1,19 +1,9 @@
-import {
-  type Axis,
-  argsort,
-  computeOver,
-  type Expr,
-  mapChildren,
-  read,
-  reduce,
-  scan,
-  scatter,
-  sourcesOf,
-  type Tensor,
-  tensorsInOrder,
-  type Variable,
-  variable,
-} from "@residua/ir-core";
+import { read, reduce, variable } from "../scalar/build.js";
+import type { Axis, Expr, Variable } from "../scalar/expr.js";
+import { mapChildren } from "../scalar/traverse.js";
+import { argsort, computeOver, scan, scatter } from "./build.js";
+import type { Tensor } from "./tensor.js";
+import { sourcesOf, tensorsInOrder } from "./traverse.js";
 
 export type Values = ReadonlyMap<Variable, Expr>;
 
