@@ -1,10 +1,29 @@
 // Bundles each named package (by default the current one) to as few files as it has entry points, because Node
 // spends longer opening many small modules than Residua spends compiling a small model.
+
 import { readFileSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { build } from "esbuild";
 
 const targetsOf = (entry) => (typeof entry === "string" ? [entry] : Object.values(entry ?? {}).flatMap(targetsOf));
+
+/**
+ * The few functions of fp-ts that run are copied in from its ES modules. Loading its CommonJS ones takes longer than
+ * loading the whole compiler. Its values are plain data, so they work with a user's own copy.
+ */
+const inlineFpTs = {
+  name: "inline fp-ts",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^fp-ts\/lib\// }, ({ path, importer }) => ({
+      path: createRequire(importer).resolve(path.replace("/lib/", "/es6/")),
+      sideEffects: false,
+    }));
+    bundler.onLoad({ filter: /fp-ts.es6.Either\.js$/ }, ({ path }) => ({
+      contents: `/*! fp-ts: Copyright (c) 2017-present Giulio Canti, MIT License */\n${readFileSync(path, "utf8")}`,
+    }));
+  },
+};
 
 async function bundle(folder) {
   const manifest = JSON.parse(readFileSync(resolve(folder, "package.json"), "utf8"));
@@ -21,6 +40,7 @@ async function bundle(folder) {
     splitting: true,
     packages: "external",
     external: ["#*"],
+    plugins: [inlineFpTs],
     platform: "neutral",
     format: "esm",
     target: "es2023",

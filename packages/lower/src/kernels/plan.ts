@@ -227,7 +227,7 @@ function describe(steps: readonly Step[]): string {
 
 export function planRegion(region: Region, resources: Resources): RegionPlan {
   const { timed, cse, fusion } = resources.options;
-  const whole = timed("share tensors", () => canonicalGraph(region, cse));
+  const whole = timed("share tensors", () => canonicalGraph(region, cse !== false));
   const graph = timed("infer bounds", () => demandedGraph(whole));
   const folded = resources.folds ? foldedTensors(graph) : new Set<Tensor>();
   const stages = timed("fuse", () => fuse(graph, { fusion, folded: (tensor) => folded.has(tensor) }));

@@ -1,5 +1,6 @@
 // The meeting point of the two halves of lowering. The host half turns control flow, data and ownership into loop
 // IR, and hands each straight run of operators to the kernel half as a region.
+
 import type {
   Expr,
   LoopFunction,
@@ -10,6 +11,7 @@ import type {
   Tensor,
   Variable,
 } from "@residua/ir-core";
+import type { NormalForm } from "@residua/tir-passes";
 
 /** A graph of tensor expressions. Its tensors enter and leave dense and row-major. */
 export interface Region {
@@ -66,7 +68,7 @@ export type RunOnWasm = (program: LoopProgram, writeConstants: ConstantWriter) =
 export interface KernelOptions {
   readonly target: Target;
   readonly fusion: boolean;
-  readonly cse: boolean;
+  readonly cse: boolean | NormalForm;
   /** Whether weights may be stored larger than they came, for speed. */
   readonly expandWeights: boolean;
   /** Runs and times one named pass. */

@@ -2,6 +2,7 @@ import { didYouMean, type Module } from "@residua/ir-core";
 import type { OperatorTable } from "@residua/ops";
 import type { Trace } from "@residua/relay-pe";
 import { type NamedValues, ResiduaError } from "@residua/runtime";
+import type { NormalForm } from "@residua/tir-passes";
 
 /** ONNX bytes, Relay text, or a typed module. */
 export type Source = Uint8Array | ArrayBuffer | string | Module;
@@ -37,7 +38,8 @@ export interface CompileOptions {
   readonly partialEvaluation?: boolean | undefined;
   readonly zeroElimination?: boolean | undefined;
   readonly fusion?: boolean | undefined;
-  readonly cse?: boolean | undefined;
+  /** Whether equal expressions are computed once, or the normal form that says which are equal. */
+  readonly cse?: boolean | NormalForm | undefined;
 }
 
 type Rule = readonly [expected: string, test: (value: unknown) => boolean];
@@ -67,7 +69,10 @@ const RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
   partialEvaluation: SWITCH,
   zeroElimination: SWITCH,
   fusion: SWITCH,
-  cse: SWITCH,
+  cse: [
+    'true, false, "syntactic", "associative" or "simplified"',
+    (value) => [true, false, "syntactic", "associative", "simplified"].includes(value as NormalForm),
+  ],
 };
 
 export function checkOptions(options: CompileOptions): void {
