@@ -61,7 +61,7 @@ class Child {
   }
 
   stop(): void {
-    this.process.kill();
+    this.process.disconnect();
   }
 }
 

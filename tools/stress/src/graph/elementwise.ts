@@ -101,9 +101,10 @@ export const ELEMENTWISE: readonly Recipe[] = [
   ],
   [
     2,
-    (s) => {
+    (s, c) => {
       const x = s.tensor();
-      return { op: "where", operands: [s.partner(x, "bool"), ...s.shuffled([x, s.partner(x)])], rounding: "none" };
+      const condition = c.chance(0.4) ? s.shaped("bool", []) : s.partner(x, "bool");
+      return { op: "where", operands: [condition, ...s.shuffled([x, s.partner(x)])], rounding: "none" };
     },
   ],
   [

@@ -12,6 +12,7 @@ import {
   isHalf,
   isSigned,
   limitsOf,
+  printType,
   type Scalar,
   size,
   type TensorType,
@@ -20,6 +21,7 @@ import {
   tensorOfElements,
   tensorType,
   tupleType,
+  typeEquals,
 } from "@residua/ir-core";
 import { evaluateOperator, isTuple, leavesOf, mapNested, type Nested, OPERATORS, typeRules } from "@residua/ops";
 import * as E from "fp-ts/lib/Either.js";
@@ -43,7 +45,7 @@ export interface Node extends Tolerance {
   readonly value: TensorValue;
   readonly allFinite: boolean;
   /** Only a parameter has one. */
-  readonly role?: Role;
+  readonly role?: Role | undefined;
 }
 
 /** What an operator does to rounding errors: passes them on, adds one, adds many, or adds them even to exact input. */
@@ -86,6 +88,15 @@ function attributeText(value: AttributeValue): string {
   if (typeof value === "number") return Number.isInteger(value) ? `${value}` : `${value}f64`;
   return value === null ? "None" : JSON.stringify(value);
 }
+
+function callText({ op, operands, attrs = {} }: Proposal): string {
+  const text = (operand: Nested<Node>): string => (isTuple(operand) ? tupleText(operand.map(text)) : operand.name);
+  const named = Object.entries(attrs).map(([key, value]) => `${key}=${attributeText(value)}`);
+  return `${op}(${[...operands.map(text), ...named].join(", ")})`;
+}
+
+const keepsType = (result: Node, operand: Node): boolean =>
+  typeEquals(result.type, operand.type) && `${result.value.shape}` === `${operand.value.shape}`;
 
 function measure(value: TensorValue): { largest: number; allFinite: boolean; isShort: boolean } {
   const found = { largest: 0, allFinite: true, isShort: true };
@@ -175,6 +186,42 @@ export class Graph {
 
   /** The first result of the call, unless it was turned down. */
   propose(proposal: Proposal): Node | undefined {
+    return this.bind(this.evaluate(proposal), proposal.operands, callText(proposal));
+  }
+
+  /**
+   * The call, under control flow that the compiler cannot see through: fed its own result in a loop, or in one arm of
+   * a branch. Its first operand is what the loop carries, and what the other arm gives.
+   */
+  proposeUnderControl(choices: Choices, proposal: Proposal): Node | undefined {
+    const [first, ...rest] = proposal.operands;
+    const once = this.evaluate(proposal);
+    if (!first || isTuple(first) || once?.length !== 1 || !keepsType(once[0]!, first)) return this.propose(proposal);
+    const isLoop = choices.chance(0.6);
+    const turns = choices.between(0, isLoop ? 3 : 1);
+    let state: Node | undefined = first;
+    for (let turn = 0; state && turn < turns; turn++)
+      state = this.evaluate({ ...proposal, operands: [state, ...rest] })?.[0];
+    const count = this.parameter(choices, "int32", [], { range: [turns, turns] });
+    const type = printType(first.type);
+    const next = callText({ ...proposal, operands: [{ ...first, name: "%state" }, ...rest] });
+    const turn = `if (%left > 0) { %loop(%left - 1, ${next}) } else { %state }`;
+    const text = isLoop
+      ? `(let %loop = fn(%left: int32, %state: ${type}) -> ${type} { ${turn} }; %loop(${count.name}, ${first.name}))`
+      : `if (${count.name} > 0) { ${callText(proposal)} } else { ${first.name} }`;
+    const { name } = once[0]!;
+    return this.bind(state && [{ ...state, name, role: undefined }], [count, ...proposal.operands], text);
+  }
+
+  private bind(nodes: readonly Node[] | undefined, operands: Proposal["operands"], text: string): Node | undefined {
+    if (!nodes) return undefined;
+    this.lines.push(`let %v${this.lines.length} = ${text};`);
+    for (const source of leavesOf<Node>(operands)) this.used.add(source);
+    for (const node of nodes.toReversed()) this.add(node);
+    return nodes[0];
+  }
+
+  private evaluate(proposal: Proposal): Node[] | undefined {
     const { op, operands, attrs = {}, rounding, jumps } = proposal;
     const sources = leavesOf<Node>(operands);
     const isExact = sources.every(({ relative }) => relative === 0);
@@ -210,14 +257,9 @@ export class Graph {
     // An infinity that arithmetic has made may hang on a rounding error, or on the sign of a zero.
     const mayBeSpecial =
       sources.every((node) => node.role) || (isExact && rounding !== "always" && !jumps) || rounding === "none";
-    if (nodes.some((node) => node.scale > LARGEST || (!node.allFinite && (this.style.differentiated || !mayBeSpecial))))
-      return undefined;
-    const text = (operand: Nested<Node>): string => (isTuple(operand) ? tupleText(operand.map(text)) : operand.name);
-    const named = Object.entries(attrs).map(([key, value]) => `${key}=${attributeText(value)}`);
-    this.lines.push(`let ${name} = ${op}(${[...operands.map(text), ...named].join(", ")});`);
-    for (const source of sources) this.used.add(source);
-    for (const node of nodes.toReversed()) this.add(node);
-    return nodes[0];
+    const isWild = (node: Node) =>
+      node.scale > LARGEST || (!node.allFinite && (this.style.differentiated || !mayBeSpecial));
+    return nodes.some(isWild) ? undefined : nodes;
   }
 
   private isAffordable({ op, operands, attrs = {}, work = 1 }: Proposal): boolean {

@@ -81,9 +81,16 @@ function convolution(s: Step, c: Choices): Proposal {
   return finished(s, c, call("nn.conv", [x, w], { ...window(c, taps), groups }, work), 1);
 }
 
-function dense(s: Step, c: Choices, x: Node = tokens(s, c)): Proposal {
-  const [width, units] = [x.value.shape.at(-1)!, c.pick(CHANNELS)];
+function dense(s: Step, x: Node, units: number): Proposal {
+  const width = x.value.shape.at(-1)!;
   return call("nn.dense", [x, weights(s, [units, width], width)], { units }, width);
+}
+
+/** Wide enough for the second product to skip the zeros that the rectifier leaves. */
+function perceptron(s: Step, c: Choices): Proposal {
+  const widened = s.graph.propose(dense(s, tokens(s, c), c.pick([64, 96, 131])));
+  const rectified = widened && !s.graph.style.differentiated && s.graph.propose(call("nn.relu", [widened]));
+  return dense(s, rectified || tokens(s, c), c.pick([24, 48, 45, 64]));
 }
 
 function attention(s: Step, c: Choices): Proposal {
@@ -153,10 +160,10 @@ export const LAYERS: readonly Recipe[] = [
     (s, c) => {
       const x = image(s, c);
       const flat = elementCount(x.value.shape) < 4000 && s.graph.propose(call("nn.batch_flatten", [x]));
-      return flat ? dense(s, c, flat) : call("copy", [x]);
+      return flat ? dense(s, flat, c.pick(CHANNELS)) : call("copy", [x]);
     },
   ],
-  [4, (s, c) => finished(s, c, dense(s, c), 2)],
+  [4, (s, c) => finished(s, c, dense(s, tokens(s, c), c.pick(CHANNELS)), 2)],
   [
     2,
     (s, c) => {
@@ -166,4 +173,5 @@ export const LAYERS: readonly Recipe[] = [
     },
   ],
   [2, attention],
+  [1.5, perceptron],
 ];

@@ -52,7 +52,8 @@ export function graphProgram(choices: Choices, kind: GraphKind): Sample {
   const graph = new Graph(anyStyle(choices.part("style"), kind));
   const kept = new Set<Node | undefined>();
   choices.several(1, (isNetwork ? 8 : 14) >> Number(differentiated), (part) => {
-    const node = graph.propose(part.weighted(isNetwork ? NETWORK : CALLS)(new Step(graph, part), part));
+    const proposal = part.weighted(isNetwork ? NETWORK : CALLS)(new Step(graph, part), part);
+    const node = part.chance(0.15) ? graph.proposeUnderControl(part, proposal) : graph.propose(proposal);
     if (part.chance(0.15)) kept.add(node);
   });
   const results = graph.nodes.filter((node) => !node.role && (kept.has(node) || !graph.used.has(node)));
