@@ -5,7 +5,12 @@ import { compact, nodeCount } from "./compact.js";
 import { sumCongruence } from "./congruence.js";
 import { type Bounds, type Congruence, Facts } from "./facts.js";
 import { type Interval, intervalOf, isPoint, point } from "./interval.js";
+import { minimise } from "./minimise/minimise.js";
 import { Normaliser } from "./normal/normaliser.js";
+import { all } from "./prove/encoding.js";
+import { extremes } from "./prove/extremes.js";
+import { isProvable, Prover } from "./prove/prover.js";
+import { sumOf } from "./sum.js";
 
 const isAnalysed = (e: Expr): boolean => e.lanes === 1 && (e.type === "index" || e.type === "bool");
 
@@ -47,6 +52,11 @@ export class Analyser {
     return nodeCount(compacted) <= limit ? compacted : this.normaliser.inside(e);
   }
 
+  /** Searches for the shortest way to write `e`, with the rules and the prover. It takes milliseconds. */
+  minimise(e: Expr): Expr {
+    return minimise(this, e);
+  }
+
   /** Like `simplify`, but multiplied out even where that is longer, so that equal values nearly always look alike. */
   normalise(e: Expr): Expr {
     return isAnalysed(e) ? this.normaliser.normal(e) : this.normaliser.inside(e);
@@ -55,12 +65,19 @@ export class Analyser {
   /** Whether `condition` is shown to hold; `false` means "not shown". */
   prove(condition: Expr): boolean {
     const normal = this.normalise(condition);
-    return normal.kind === "literal" && normal.value === 1;
+    if (normal.kind === "literal") return normal.value === 1;
+    return condition.lanes === 1 && isProvable(this.facts, normal);
   }
 
   /** Constant bounds of an index or a sized integer. */
   bounds(e: Expr): Bounds {
     return exprBounds(this.facts, this.normalise(e));
+  }
+
+  /** The bounds of an index, as tight as the prover can make them. It costs a few dozen proofs. */
+  tightBounds(e: Expr): Bounds {
+    const normal = this.normalise(e);
+    return extremes(new Prover(this.facts, [normal]), sumOf(normal), all(), exprBounds(this.facts, normal));
   }
 
   congruence(e: Expr): Congruence {

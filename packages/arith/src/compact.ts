@@ -1,11 +1,13 @@
 // Writes a sum in few nodes, by taking common factors out of groups of its terms.
-import { binary, children, type Expr, mapChildren, unary } from "@residua/ir-core";
-import { gcd, type Integer, magnitude, times } from "./integer.js";
+import { type Binary, binary, children, type Expr, int, mapChildren, unary } from "@residua/ir-core";
+import { divides, gcd, type Integer, magnitude, negated, times } from "./integer.js";
+import { comparedSum, isIndexComparison, opposite, writeEquation, writeInequality } from "./normal/comparison.js";
 import { splitMultiples } from "./normal/division.js";
 import {
   atomSum,
   combined,
   constantSum,
+  content,
   factorsOf,
   isOperation,
   monomial,
@@ -15,6 +17,7 @@ import {
   sumOf,
   type Term,
   termOver,
+  tightened,
   toExpr,
   without,
 } from "./sum.js";
@@ -107,8 +110,23 @@ function withConstantInside(sum: Sum): Sum {
 
 const compactOperands = (atom: Expr): Expr => mapChildren(atom, compact);
 
+/** With the terms on the sides that their signs suggest, or all on one side, where more of them share a factor. */
+function compactComparison(e: Binary): Expr {
+  const sum = comparedSum(e);
+  const isOrder = e.op === "lt" || e.op === "le";
+  if (sum.terms.length === 0 || !(isOrder || divides(content(sum), sum.constant))) return compactOperands(e);
+  const balanced = isOrder ? writeInequality(tightened(sum)) : writeEquation(sum);
+  const candidates = [compactOperands(e.op === "ne" ? opposite(balanced) : balanced)];
+  if (sum.terms.length > 2) {
+    const terms = compact(toExpr({ constant: 0, terms: sum.terms }));
+    candidates.push(binary(isOrder ? "le" : e.op, int(negated(sum.constant)), terms));
+  }
+  return smallest(candidates);
+}
+
 /** The same value, with every sum in it written in few nodes. */
 export function compact(e: Expr): Expr {
+  if (isIndexComparison(e)) return compactComparison(e);
   if (e.type !== "index" || e.lanes > 1) return compactOperands(e);
   const { constant, terms } = withConstantInside(sumOf(e));
   return factored({

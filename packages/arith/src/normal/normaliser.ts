@@ -223,12 +223,12 @@ export class Normaliser {
     const sweep = (from: readonly Expr[]) =>
       this.facts.scoped(() => {
         const kept: Expr[] = [];
-        for (const part of from) {
+        for (const [at, part] of from.entries()) {
           const next = readsMemory(part) ? this.recall(part) : this.condition(part);
           if (next.kind === "literal" && next.value !== neutral.value) return [next];
           if (next.kind === "literal") continue;
           kept.push(next);
-          if (part !== from.at(-1)) assumeCondition(this.facts, e.op === "and" ? next : opposite(next));
+          if (at < from.length - 1) assumeCondition(this.facts, e.op === "and" ? next : opposite(next));
         }
         return kept;
       });

@@ -61,12 +61,12 @@ function pose({ expr, assume = [], bools = [] }: Question): E.Either<QuestionDia
 const closed = (end: Integer): Integer | undefined => (isBounded(end) ? end : undefined);
 
 function findings({ analyser, e }: Problem): Findings {
-  const simplified = printExpr(analyser.simplify(e));
+  const simplified = printExpr(analyser.minimise(e));
   if (e.type === "bool") {
     const verdict = simplified === "true" ? "proved" : simplified === "false" ? "refuted" : "unknown";
     return { kind: "condition", simplified, verdict };
   }
-  const { min, max } = analyser.bounds(e);
+  const { min, max } = analyser.tightBounds(e);
   return { kind: "integer", simplified, min: closed(min), max: closed(max), ...analyser.congruence(e) };
 }
 
@@ -75,12 +75,12 @@ export const examine = (question: Question): E.Either<QuestionDiagnostic, Findin
 
 /** Integers are written in full, which `JSON.stringify` cannot do past 2^53. */
 const OPERATIONS: Record<string, { readonly type?: string; answer(problem: Problem): string }> = {
-  simplify: { answer: ({ analyser, e }) => JSON.stringify({ expr: printExpr(analyser.simplify(e)) }) },
+  simplify: { answer: ({ analyser, e }) => JSON.stringify({ expr: printExpr(analyser.minimise(e)) }) },
   prove: { type: "bool", answer: ({ analyser, e }) => JSON.stringify({ proved: analyser.prove(e) }) },
   bounds: {
     type: "index",
     answer({ analyser, e }) {
-      const { min, max } = analyser.bounds(e);
+      const { min, max } = analyser.tightBounds(e);
       return `{"min":${closed(min) ?? null},"max":${closed(max) ?? null}}`;
     },
   },
