@@ -94,6 +94,11 @@ const PROGRAMS: Record<string, readonly [source: string, runs: readonly Value[][
      }`,
     counts(u),
   ],
+  "a cell that a call returns": [
+    `def @boxed(%a: ${V}) { ref(%a * %a) }
+     def @f(%a: ${V}) { sin(ref_read(@boxed(%a))) }`,
+    [[u]],
+  ],
   "cells that may be the same": [
     `def @f(%a: ${V}, %b: ${V}, %n: int32) {
        let %r = ref(%a);

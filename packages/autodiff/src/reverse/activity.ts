@@ -61,9 +61,10 @@ export class Activity {
   }
 
   /** Whether the backward pass of `binding` is needed even if its result has no adjoint. */
-  touchesCells({ term }: Binding): boolean {
+  touchesCells({ local, term }: Binding): boolean {
     if (!this.throughCells) return false;
-    return term.kind === "call" ? term.args.some((arg) => this.leaves.holdsCell(arg.type)) : isBranch(term);
+    if (term.kind !== "call") return isBranch(term);
+    return [local, ...term.args].some(({ type }) => this.leaves.holdsCell(type));
   }
 
   /** Whether some call fills `param` with a parameter of the caller, as mutually recursive functions do with weights. */
