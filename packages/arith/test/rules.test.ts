@@ -5,52 +5,58 @@ import { parseRule } from "../src/minimise/rewrites.js";
 import { type Rule, rules } from "../src/minimise/rules.js";
 
 const z3 = await init();
+const { Solver } = z3.Context("rules");
 afterAll(() => killThreads(z3.em));
 
-const SYMBOLS: Record<string, string> = { add: "+", sub: "-", neg: "-", mul: "*", lt: "<", le: "<=", eq: "=" };
+/** SMT-LIB's own division leaves a remainder that is never negative. */
+const DEFINITIONS = `
+  (define-fun op-min ((a Int) (b Int)) Int (ite (< a b) a b))
+  (define-fun op-max ((a Int) (b Int)) Int (ite (< a b) b a))
+  (define-fun op-floorDiv ((a Int) (b Int)) Int (ite (= b 0) 0 (ite (> b 0) (div a b) (div (- a) (- b)))))
+  (define-fun op-div ((a Int) (b Int)) Int (ite (= b 0) 0 (ite (>= a 0) (div a b) (- (div (- a) b)))))
+  (define-fun op-floorMod ((a Int) (b Int)) Int (ite (= b 0) 0 (- a (* b (op-floorDiv a b)))))
+  (define-fun op-mod ((a Int) (b Int)) Int (ite (= b 0) 0 (- a (* b (op-div a b)))))
+  ${[..."abckxyz"].map((name) => `(declare-const ${name} Int)`).join(" ")}
+  ${[..."pqr"].map((name) => `(declare-const ${name} Bool)`).join(" ")}`;
 
-/** Each division is named, and defined by its remainder's sign and size. A divisor of zero gives zero. */
-function refutationOf(rule: Rule): string {
-  const lines = new Set([
-    "(define-fun least ((a Int) (b Int)) Int (ite (< a b) a b))",
-    "(define-fun most ((a Int) (b Int)) Int (ite (< a b) b a))",
-  ]);
-  const divisions = new Map<string, number>();
-  const term = (e: Expr): string => {
-    if (e.kind === "literal")
-      return e.type === "bool" ? String(e.value === 1) : `(- ${e.value > 0 ? `${e.value} 0` : `0 ${-e.value}`})`;
-    if (e.kind === "variable") lines.add(`(declare-const ${e.name} ${e.type === "bool" ? "Bool" : "Int"})`);
-    if (e.kind === "variable") return e.name;
-    if (e.kind === "select") return `(ite ${term(e.condition)} ${term(e.ifTrue)} ${term(e.ifFalse)})`;
-    if (e.kind === "unary") return `(${SYMBOLS[e.op] ?? e.op} ${term(e.a)})`;
-    if (e.kind !== "binary") throw new Error(`no term for ${e.kind}`);
-    const [a, b] = [term(e.a), term(e.b)];
-    if (!/^(floor)?(div|mod)$/i.test(e.op))
-      return `(${{ ...SYMBOLS, min: "least", max: "most", ne: "distinct" }[e.op as string] ?? e.op} ${a} ${b})`;
-    const leader = e.op.startsWith("floor") ? b : a;
-    const key = `${e.op.startsWith("floor")} ${a} ${b}`;
-    if (!divisions.has(key)) divisions.set(key, divisions.size);
-    const [whole, rest] = [`whole${divisions.get(key)}`, `rest${divisions.get(key)}`];
-    lines.add(`(declare-const ${whole} Int) (declare-const ${rest} Int)
-      (assert (ite (= ${b} 0) (= ${whole} ${rest} 0)
-        (and (= ${a} (+ (* ${whole} ${b}) ${rest})) (< (- (abs ${b})) ${rest} (abs ${b}))
-             (ite (< ${leader} 0) (<= ${rest} 0) (>= ${rest} 0)))))`);
-    return /div/i.test(e.op) ? whole : rest;
-  };
-  const { before, after, when } = parseRule(rule);
-  const goal = `(assert (and ${term(when)} (distinct ${term(before)} ${term(after)})))`;
-  return ["(reset) (set-option :rlimit 5000000)", ...lines, goal, "(check-sat)"].join("\n");
+const BUILT_IN: Record<string, string> = {
+  add: "+",
+  sub: "-",
+  neg: "-",
+  mul: "*",
+  lt: "<",
+  le: "<=",
+  eq: "=",
+  ne: "distinct",
+  and: "and",
+  or: "or",
+  not: "not",
+};
+
+function term(e: Expr): string {
+  if (e.kind === "variable") return e.name;
+  if (e.kind === "literal" && e.type === "bool") return String(e.value === 1);
+  if (e.kind === "literal") return e.value < 0 ? `(- ${-e.value})` : String(e.value);
+  if (e.kind === "select") return `(ite ${term(e.condition)} ${term(e.ifTrue)} ${term(e.ifFalse)})`;
+  if (e.kind === "unary") return `(${BUILT_IN[e.op]} ${term(e.a)})`;
+  if (e.kind === "binary") return `(${BUILT_IN[e.op] ?? `op-${e.op}`} ${term(e.a)} ${term(e.b)})`;
+  throw new Error(`no term for ${e.kind}`);
 }
 
-const context = z3.Z3.mk_context(z3.Z3.mk_config());
-const verdict = async (rule: Rule) => (await z3.Z3.eval_smtlib2_string(context, refutationOf(rule))).trim();
+/** Looks for integers at which the two sides differ. The limit counts steps, so the verdict is the same everywhere. */
+function counterexample(rule: Rule): Promise<string> {
+  const { before, after, when } = parseRule(rule);
+  const solver = new Solver();
+  solver.set("rlimit", 1_000_000);
+  solver.fromString(`${DEFINITIONS} (assert (and ${term(when)} (distinct ${term(before)} ${term(after)})))`);
+  return solver.check();
+}
 
 test.each(rules())("Z3 proves $before = $after when $when", async (rule) => {
-  expect(await verdict(rule)).toBe("unsat");
+  expect(await counterexample(rule)).toBe("unsat");
 });
 
 test("Z3 refutes a rule that takes truncation for flooring", async () => {
-  expect(await verdict({ before: "truncdiv(x * 4 + y, 2)", after: "x * 2 + truncdiv(y, 2)", when: "true" })).toBe(
-    "sat",
-  );
+  const wrong = { before: "truncdiv(x * 4 + y, 2)", after: "x * 2 + truncdiv(y, 2)", when: "true" };
+  expect(await counterexample(wrong)).toBe("sat");
 });

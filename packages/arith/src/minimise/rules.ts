@@ -10,11 +10,11 @@ export interface Rule {
 
 const rule = (before: string, after: string, when = "true"): Rule => ({ before, after, when });
 
-/** The rules, and each again with the two words of every pair exchanged. */
+/** The rules, and each again under the same condition with the two words of every pair exchanged. */
 function withTwins(pairs: readonly (readonly [string, string])[], ...rules: Rule[]): Rule[] {
   const twins = new Map(pairs.flatMap(([a, b]) => [[a, b] as const, [b, a] as const]));
   const twin = (text: string) => text.replace(/\w+|&&|\|\|/g, (word) => twins.get(word) ?? word);
-  return rules.flatMap((one) => [one, rule(twin(one.before), twin(one.after), twin(one.when))]);
+  return rules.flatMap((one) => [one, rule(twin(one.before), twin(one.after), one.when)]);
 }
 
 const MIN_MAX = ["min", "max"] as const;
@@ -75,17 +75,17 @@ const divisionRules = () => [
     rule("floordiv(x * a, x * b)", "floordiv(a, b)", "x != 0"),
     rule("floormod(x * a, x * b)", "floormod(a, b) * x"),
   ),
-  rule("floordiv(a, c) * k + k * x + y", "floordiv(a + x * c, c) * k + y", "c != 0"),
-  rule("floordiv(a, c) * x + y", "y - floordiv(c - 1 - a, c) * x", "0 < c"),
-  rule("floormod(a, c) * x + y", "(c - 1 - floormod(-1 - a, c)) * x + y", "0 < c"),
-  rule("floordiv(a, c) * k + floordiv(b, c) * x + y", "floordiv(floormod(b, c) + a - b, c) * k + y", "x + k == 0"),
+  rule("floordiv(a, c) + x + y", "floordiv(a + x * c, c) + y", "c != 0"),
+  rule("floordiv(a, c)", "-floordiv(c - 1 - a, c)", "0 < c"),
+  rule("floormod(a, c)", "c - 1 - floormod(-1 - a, c)", "0 < c"),
+  rule("floordiv(a, c) + floordiv(b, c) * k + y", "floordiv(floormod(b, c) + a - b, c) + y", "k == -1"),
   rule("floormod(c * a, k)", "floormod(a * floormod(c, k), k)"),
   rule("floordiv(a, c)", "floordiv(0 - a, 0 - c)"),
   rule("0 <= a && 0 <= c * x + b", "x == floordiv(b, 0 - c)", "c < -1 && a + c * x + b == -1 - c"),
 ];
 
 const conditionRules = () => [
-  ...withTwins([AND_OR], rule("p && q || p && r", "p && (q || r)"), rule("!p && !q", "!(p || q)")),
+  ...withTwins([AND_OR], rule("(p && q) || (p && r)", "p && (q || r)"), rule("!p && !q", "!(p || q)")),
   rule("0 <= a && 0 <= b", "a == 0", "a + b == 0"),
   rule("0 <= a || 0 <= b", "a != -1", "a + b == -2"),
   rule("0 <= a || b == 0", "0 <= b", "b == a + 1"),
