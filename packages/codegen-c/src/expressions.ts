@@ -145,7 +145,9 @@ export class ExpressionPrinter {
     const ifTrue = e.ifFalse.kind === "literal" ? this.widened(e.ifTrue) : this.print(e.ifTrue);
     const ifFalse = this.as(type, e.ifFalse);
     if (e.lazy) this.guards--;
-    return conditional(condition, ifTrue, ifFalse);
+    // GCC takes a vector that was loaded through a `may_alias` type for another type than a computed one.
+    const plain = (arm: Code) => (e.lanes > 1 ? converted(this.unit.type(type), arm) : arm);
+    return conditional(condition, plain(ifTrue), plain(ifFalse));
   }
 
   private pack(e: Pack): Code {
