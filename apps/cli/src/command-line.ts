@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import type { Stage } from "residua";
 import { EXIT, Failure } from "./failure.js";
-import { argumentFlags, compileFlags, jsonFlag, positiveInteger, repeatable, shapeFlag } from "./flags.js";
+import { argumentFlags, compileFlags, jsonFlag, repeatable, seconds, shapeFlag } from "./flags.js";
 import { printError } from "./terminal.js";
 
 const STAGES = ["parsed", "typed", "residual", "fused", "tensor", "loops", "c", "wat"] satisfies Stage[];
@@ -55,6 +55,19 @@ const definitions = (): Definition[] => [
     ],
     examples: ["show power.rly --stage residual --const n=5 --explain", "show model.onnx --stage fused --timings"],
     load: async () => (await import("./commands/show.js")).show,
+  },
+  {
+    name: "bench",
+    summary: "time a program, on made-up arguments where none are given",
+    operand: FILE,
+    flags: [
+      new Option("--profile", "give each kernel's time, GFLOP/s and source operators"),
+      new Option("--time <seconds>", "how long to measure").argParser(seconds).default(1),
+      ...argumentFlags(),
+      ...compileFlags(["wasm", "c", "interp"]),
+    ],
+    examples: ["bench model.onnx --profile", "bench model.onnx --target c --threads 1 --shape input=8x3x224x224"],
+    load: async () => (await import("./commands/bench.js")).bench,
   },
   {
     name: "arith",

@@ -33,7 +33,13 @@ export const repeatable =
   <A>(parse: (text: string) => A) =>
   (text: string, earlier: readonly A[] = []): A[] => [...earlier, parse(text)];
 
-export function positiveInteger(text: string): number {
+export function seconds(text: string): number {
+  if (!(Number(text) > 0 && Number(text) <= 3600))
+    throw new InvalidArgumentError("Expected a number above 0, up to 3600.");
+  return Number(text);
+}
+
+function positiveInteger(text: string): number {
   if (!/^0*[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("Expected a whole number, 1 or more.");
   return Number(text);
 }

@@ -16,6 +16,7 @@ export {
   type TypeSignature,
   type Value,
 } from "@residua/runtime";
+export { type Benchmark, benchmark } from "./compile/benchmark.js";
 export { type CompiledProgram, compile } from "./compile/compile.js";
 export { type Inspection, inspect, STAGES, type Stage } from "./compile/inspect.js";
 export { type CompileOptions, type Source, TARGETS, type TargetName } from "./compile/options.js";

@@ -15,3 +15,4 @@ export {
 export { readSafetensors, type Safetensors, writeSafetensors } from "./safetensors.js";
 export { sampleText } from "./sample.js";
 export { readTensorProto } from "./tensor-proto.js";
+export { printDuration, printSize } from "./units.js";

@@ -47,7 +47,8 @@ const BUILT_IN = new Map<string, readonly [arity: number, build: Build]>([
   ["ref_write", [2, (atoms) => ({ kind: "refWrite", cell: atoms[0]!, value: atoms[1]! })]],
   ["grad", [1, (atoms) => ({ kind: "grad", fn: atoms[0]! })]],
 ]);
-const PLACEMENT_HINT = /^(on_device|device_copy)$/;
+const PLACEMENT_HINT =
+  /^(on_device|device_copy|annotation\.(stop_fusion|compiler_begin|compiler_end|cast_hint|checkpoint))$/;
 const KEYWORD = /^(let|def|else|type|extern|free_var|_)$/;
 const NO_ATTRIBUTES: Attributes = {};
 
