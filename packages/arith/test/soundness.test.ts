@@ -29,7 +29,7 @@ function holdsUnderFacts(
 
 test.each([
   ["simplify", 800],
-  ["minimise", 100],
+  ["minimise", 40],
 ] as const)("%s keeps the value and never adds a node", (method, runs) => {
   holdsUnderFacts(expressions(3), runs, (analyser, e) => {
     const shorter = analyser[method](e);

@@ -61,7 +61,7 @@ const selectRules = () => [
   rule("select(p, a, b) * c + x == 0", "select(p, a * c + x == 0, b * c + x == 0)"),
   rule("select(p, q, r)", "p && q || !p && r"),
   ...["floordiv", "floormod", "truncdiv", "truncmod"].flatMap((op) => [
-    rule(`${op}(select(p, a, b) * c + x, y)`, `select(p, ${op}(a * c + x, y), ${op}(b * c + x, y))`),
+    rule(`${op}(select(p, a, b), x)`, `select(p, ${op}(a, x), ${op}(b, x))`),
     rule(`select(p, ${op}(a, x), ${op}(b, x))`, `${op}(select(p, a, b), x)`),
     rule(`select(p, ${op}(x, a), ${op}(x, b))`, `${op}(x, select(p, a, b))`),
   ]),
@@ -73,13 +73,11 @@ const divisionRules = () => [
     rule("floordiv(a, b) * b * x + y", "(a - floormod(a, b)) * x + y", "b != 0"),
     rule("floormod(a, b) * x + y", "(a - floordiv(a, b) * b) * x + y", "b != 0"),
     rule("floordiv(x * a, x * b)", "floordiv(a, b)", "x != 0"),
-    rule("floormod(x * a, x * b)", "floormod(a, b) * x"),
+    rule("floormod(x * a, x * b)", "floormod(a, b) * x", "x != 0"),
   ),
   rule("floordiv(a, c) + x + y", "floordiv(a + x * c, c) + y", "c != 0"),
   rule("floordiv(a, c)", "-floordiv(c - 1 - a, c)", "0 < c"),
-  rule("floormod(a, c)", "c - 1 - floormod(-1 - a, c)", "0 < c"),
   rule("floordiv(a, c) + floordiv(b, c) * k + y", "floordiv(floormod(b, c) + a - b, c) + y", "k == -1"),
-  rule("floormod(c * a, k)", "floormod(a * floormod(c, k), k)"),
   rule("floordiv(a, c)", "floordiv(0 - a, 0 - c)"),
   rule("0 <= a && 0 <= c * x + b", "x == floordiv(b, 0 - c)", "c < -1 && a + c * x + b == -1 - c"),
 ];
