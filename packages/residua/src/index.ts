@@ -18,6 +18,7 @@ export {
 } from "@residua/runtime";
 export { type Benchmark, benchmark } from "./compile/benchmark.js";
 export { type CompiledProgram, compile } from "./compile/compile.js";
+export type { Dataflow, DataflowNode } from "./compile/dataflow.js";
 export { type Inspection, inspect, STAGES, type Stage } from "./compile/inspect.js";
 export { type CompileOptions, type Source, TARGETS, type TargetName } from "./compile/options.js";
 export type { KernelProfile } from "./compile/profile.js";

@@ -2,6 +2,7 @@
 // gathered in regions, and nothing yet says who owns what. A variable of type `address` stands for a record: a
 // tensor of rank 1 or more, a data value, a closure or a cell.
 import type { Expr, Placeholder, ScalarType, Size, Span, Tensor, Variable } from "@residua/ir-core";
+import type { Origin } from "../kernels/origins.js";
 
 export interface Procedure {
   readonly name: string;
@@ -25,7 +26,7 @@ export interface Operators {
   /** The variable that holds each placeholder's tensor. */
   readonly holders: ReadonlyMap<Placeholder, Variable>;
   readonly results: Map<Variable, Tensor>;
-  readonly origins: Map<Tensor, string>;
+  readonly origins: Map<Tensor, Origin>;
 }
 
 export interface Branch {

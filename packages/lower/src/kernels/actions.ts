@@ -7,6 +7,7 @@ import { addressOf } from "./emit/tile.js";
 import { times } from "./extent.js";
 import { allAxes, type Buffer, factorsOf } from "./nest/nest.js";
 import type { PlacedNest } from "./nest/place.js";
+import type { Origin } from "./origins.js";
 import type { KernelOptions, KernelSummary, Step } from "./region.js";
 import { allocate } from "./storage.js";
 
@@ -14,7 +15,7 @@ export type Action =
   | {
       readonly kind: "nest";
       readonly placed: PlacedNest;
-      readonly origins: readonly string[];
+      readonly origins: readonly Origin[];
       /** Whether anything reads the result. */
       readonly guard: Expr;
       /** Whether the result may lie over an input, and if so whether there is then nothing to do. */
@@ -57,7 +58,7 @@ function nestStep({ placed, origins, reuse, guard }: NestAction, { compiler, fil
   return stepOf(code.statements, [...buffersOf(placed), ...(scratch ? [scratch] : [])], kernel);
 }
 
-function groupStep(group: Group, origins: readonly string[], { compiler, options }: Surroundings): Step {
+function groupStep(group: Group, origins: readonly Origin[], { compiler, options }: Surroundings): Step {
   const { threads } = options.target;
   const nests = group.members.map((member) => member.placed);
   const scratch = allocate("uint8", [scratchOf(group, threads).bytes, int(threads)]);
@@ -116,7 +117,7 @@ function findGroups(
 
 export function stepsFor(actions: readonly Action[], surroundings: Surroundings): Step[] {
   const groups = surroundings.options.fusion ? findGroups(actions, surroundings) : new Map<PlacedNest, Group>();
-  const origins = new Map<Group, Set<string>>();
+  const origins = new Map<Group, Set<Origin>>();
   return actions.flatMap((action) => {
     if (action.kind === "statements") return [stepOf(action.statements, action.buffers, action.kernel)];
     const group = groups.get(action.placed);

@@ -30,6 +30,7 @@ import type { Body, Stage } from "./graph/stage.js";
 import { flatten } from "./nest/flatten.js";
 import { type Access, allAxes, type Buffer, type Owned, strideOf, type View } from "./nest/nest.js";
 import { type PlacedNest, placeBody } from "./nest/place.js";
+import { type Origin, operatorsOf } from "./origins.js";
 import type { KernelOptions, KernelSummary, Region, RegionPlan, Step } from "./region.js";
 import { sortLines } from "./sort.js";
 import { copiedBy, Storage, tensorsReadBy } from "./storage.js";
@@ -85,9 +86,9 @@ class Planner {
     this.actions.push({ kind: "statements", statements, buffers, kernel });
   }
 
-  private originsOf(members: readonly Tensor[]): string[] {
-    const names = members.toReversed().map((member) => this.region.origins.get(this.graph.originals.get(member)!));
-    return [...new Set(names.filter((name) => name !== undefined))];
+  private originsOf(members: readonly Tensor[]): Origin[] {
+    const origins = members.toReversed().map((member) => this.region.origins.get(this.graph.originals.get(member)!));
+    return [...new Set(origins.filter((origin) => origin !== undefined))];
   }
 
   private addressOf(buffer: Buffer): Expr {
@@ -218,7 +219,7 @@ function describe(steps: readonly Step[]): string {
   const lines = steps.flatMap(({ kernel }) =>
     kernel
       ? [
-          `${kernel.name}: ${kernel.template} of ${kernel.origins.join(", ") || "a copy"}; ${printExpr(kernel.operations)} operations`,
+          `${kernel.name}: ${kernel.template} of ${operatorsOf(kernel.origins).join(", ") || "a copy"}; ${printExpr(kernel.operations)} operations`,
         ]
       : [],
   );

@@ -12,6 +12,7 @@ import type {
   Variable,
 } from "@residua/ir-core";
 import type { NormalForm } from "@residua/tir-passes";
+import type { Origin } from "./origins.js";
 
 /** A graph of tensor expressions. Its tensors enter and leave dense and row-major. */
 export interface Region {
@@ -20,7 +21,7 @@ export interface Region {
   /** Distinct tensors. No extent in the graph reads a tensor: the host names such extents as sizes. */
   readonly outputs: readonly Tensor[];
   /** The source operator that made a tensor, for profiles. */
-  readonly origins: ReadonlyMap<Tensor, string>;
+  readonly origins: ReadonlyMap<Tensor, Origin>;
   /** The inputs that nothing reads after the region. */
   readonly dying: ReadonlySet<Placeholder>;
 }
@@ -38,7 +39,7 @@ export interface Allocation {
 export interface KernelSummary {
   readonly name: string;
   readonly template: string;
-  readonly origins: readonly string[];
+  readonly origins: readonly Origin[];
   /** Floating-point operations of the plain algorithm, as an index expression over sizes. */
   readonly operations: Expr;
 }

@@ -6,6 +6,7 @@ import { type Region, type RegionPlan, signatureOf } from "@residua/lower";
 import { hasRelaxedSimd, ResiduaError, type Signature } from "@residua/runtime";
 import { backEndFor } from "./back-ends.js";
 import { Compilation } from "./compilation.js";
+import { type Dataflow, dataflowOf, printKernel } from "./dataflow.js";
 import { declaredSignature } from "./onnx-source.js";
 import type { CompileOptions, Source } from "./options.js";
 import { orThrow } from "./refusals.js";
@@ -23,6 +24,9 @@ export interface Inspection {
   signature(): Signature;
   /** What the source says of itself, before any option applies. */
   declaredSignature(): Signature;
+  dataflow(): Dataflow;
+  /** The loops of one of the kernels that `dataflow` lists. */
+  kernelText(name: string): string;
   /** The files in which an ONNX model keeps weights, which the option `externalData` must hold. */
   readonly externalFiles: readonly string[];
   /** The passes that have run so far. */
@@ -79,6 +83,8 @@ export function inspect(source: Source, options: CompileOptions = {}): Inspectio
         ? declaredSignature(model)
         : orThrow(signatureOf(compilation.fixed(), compilation.outputNames())),
     declaredSignature: () => (model ? declaredSignature(model) : orThrow(signatureOf(compilation.typed()))),
+    dataflow: () => dataflowOf(lowered().regions),
+    kernelText: (name) => printKernel(lowered().readable, name),
     externalFiles: model?.externalFiles ?? [],
     get timings() {
       return stopwatch.timings;

@@ -1,11 +1,13 @@
 import { add, type Expr, literal, type StatementBuilder, sub, variable, WORKSPACE } from "@residua/ir-core";
 import { SLOT_BYTES } from "@residua/runtime";
+import { operatorsOf } from "../../kernels/origins.js";
 import type { KernelSummary } from "../../kernels/region.js";
 import { loadAt, storeAt } from "../records.js";
 import type { Workspace } from "./workspace.js";
 
 /** One place that runs a kernel. */
-export interface ProfiledKernel extends Omit<KernelSummary, "operations"> {
+export interface ProfiledKernel extends Omit<KernelSummary, "operations" | "origins"> {
+  readonly origins: readonly string[];
   /** The offset in the workspace of three float64 totals: milliseconds, calls and operations. The caller clears them. */
   readonly totals: number;
 }
@@ -17,7 +19,7 @@ export class Profiler {
 
   time(code: StatementBuilder, { name, template, origins }: KernelSummary, operations: Expr, run: () => void): void {
     const totals = this.workspace.claim(3 * SLOT_BYTES);
-    this.kernels.push({ name, template, origins, totals });
+    this.kernels.push({ name, template, origins: operatorsOf(origins), totals });
     const [start, end] = [variable("start", "float64"), variable("end", "float64")];
     code.emit({ kind: "clock", result: start });
     run();

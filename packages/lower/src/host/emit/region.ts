@@ -11,6 +11,7 @@ import {
   variable,
   WORKSPACE,
 } from "@residua/ir-core";
+import { withInnerTensors } from "../../kernels/origins.js";
 import type { Allocation, Step } from "../../kernels/region.js";
 import { isRecord, type Operators } from "../flow.js";
 import type { LiveInstruction } from "../liveness.js";
@@ -41,7 +42,7 @@ export function emitRegion(
   const region = {
     inputs: new Map(inputs.map((input) => [input, valueOf(holderOf(input))])),
     outputs: [...results.values()],
-    origins,
+    origins: profiler || state.onRegion ? withInnerTensors(origins, [...results.values()]) : origins,
     dying,
   };
   const plan = state.library.plan(region);

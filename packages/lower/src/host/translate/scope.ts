@@ -97,13 +97,13 @@ export class Scope {
   }
 
   /** Adds `tensor` to the open region, and gives the variable that will hold it. */
-  compute(name: string, tensor: Tensor, origin?: string): Variable {
+  compute(name: string, tensor: Tensor, op?: string): Variable {
     const given = tensor.kind === "placeholder" ? this.tensors.holders.get(tensor) : this.held.get(tensor);
     if (given) return given;
     this.open ??= { kind: "operators", holders: this.tensors.holders, results: new Map(), origins: new Map() };
     const holder = variable(name, tensor.shape.length > 0 ? "address" : tensor.dtype);
     this.open.results.set(holder, tensor);
-    if (origin) this.open.origins.set(tensor, origin);
+    if (op) this.open.origins.set(tensor, { op });
     this.held.set(tensor, holder);
     this.tensors.shapes.set(holder, tensor.shape);
     return holder;
