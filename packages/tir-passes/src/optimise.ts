@@ -1,4 +1,4 @@
-import { type LoopFunction, operandsOf, type Statement, somePart, type Target } from "@residua/ir-core";
+import { type Expr, type LoopFunction, type Statement, someOperandPart, type Target } from "@residua/ir-core";
 import { shareAddresses } from "./addresses.js";
 import { eliminateCommonSubexpressions, type NormalForm } from "./cse/eliminate.js";
 import { hoistInvariants } from "./hoist.js";
@@ -16,15 +16,22 @@ export interface OptimiseOptions {
   readonly timed?: <A>(pass: string, work: () => A) => A;
 }
 
-const asksQuestion = (s: Statement) => operandsOf(s).some((e) => somePart(e, isOpenQuestion));
+const asksQuestion = (s: Statement) => someOperandPart(s, isOpenQuestion);
 /** The ends of loops and the indices named around them are a schedule's own arithmetic, which no fact improves. */
-const asksInItsWork = (s: Statement) => s.kind !== "for" && !(s.kind === "let" && s.value.type === "index") && asksQuestion(s);
+const asksInItsWork = (s: Statement) =>
+  s.kind !== "for" && !(s.kind === "let" && s.value.type === "index") && asksQuestion(s);
 const isExpandedWithQuestions = (s: Statement) =>
   s.kind === "for" && s.mode !== "serial" && someStatement(s.body, asksQuestion);
+
+const isLoad = (e: Expr) => e.kind === "load";
+const doesOwnWork = (s: Statement) =>
+  s.kind === "store" || s.kind === "return" || (s.kind === "for" && s.mode !== "serial") || someOperandPart(s, isLoad);
 
 /** Runs every pass, in the order that suits a loop nest from a schedule. */
 export function optimiseKernel(kernel: LoopFunction, options: OptimiseOptions): LoopFunction {
   const { target, cse = true, timed = (_pass, work) => work() } = options;
+  // What only calls others spends its time in them.
+  if (!someStatement(kernel.body, doesOwnWork)) return kernel;
   const run = (fn: LoopFunction, [name, pass]: readonly [string, Pass]) => timed(name, () => pass(fn));
   // First, while each body is written once and a test on all lanes is still a test on a range.
   const hasQuestions = someStatement(kernel.body, (s) => isExpandedWithQuestions(s) || asksInItsWork(s));

@@ -16,13 +16,17 @@ export type Loop = Extract<Statement, { kind: "for" }>;
 export type Store = Extract<Statement, { kind: "store" }>;
 export type Pass = (fn: LoopFunction) => LoopFunction;
 
-export const hasBodies = (s: Statement): boolean =>
-  s.kind === "for" || s.kind === "if" || s.kind === "block" || s.kind === "switch";
+export const hasBodies = ({ kind }: Statement): boolean =>
+  kind === "for" || kind === "if" || kind === "block" || kind === "switch";
 
 export const same = <A>(value: A): A => value;
 
 /** `s` with `rewrite` applied to each list nested in it. */
 export function* mapBodies(s: Statement, rewrite: (body: Body) => Work<Body>): Work<Statement> {
+  if (s.kind === "for") {
+    const body = (yield rewrite(s.body)) as Body;
+    return { kind: "for", variable: s.variable, start: s.start, end: s.end, mode: s.mode, body };
+  }
   const bodies: Body[] = [];
   for (const body of bodiesOf(s)) bodies.push(body.length > 0 ? yield* descend(rewrite(body)) : body);
   let next = 0;
@@ -33,9 +37,11 @@ export function* mapBodies(s: Statement, rewrite: (body: Body) => Work<Body>): W
 export function someStatement(body: Body, test: (s: Statement) => boolean): boolean {
   const pending = [body];
   for (let list = pending.pop(); list; list = pending.pop())
-    for (const s of list) {
+    for (let i = 0; i < list.length; i++) {
+      const s = list[i]!;
       if (test(s)) return true;
-      if (hasBodies(s)) for (const nested of bodiesOf(s)) pending.push(nested);
+      if (s.kind === "for") pending.push(s.body);
+      else if (hasBodies(s)) for (const nested of bodiesOf(s)) pending.push(nested);
     }
   return false;
 }

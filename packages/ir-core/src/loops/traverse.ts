@@ -1,4 +1,5 @@
 import type { Expr, Variable } from "../scalar/expr.js";
+import { somePart } from "../scalar/traverse.js";
 import type { Statement } from "./statement.js";
 
 type Body = readonly Statement[];
@@ -6,13 +7,18 @@ type Body = readonly Statement[];
 /** `s` with `f` applied to its own expressions, and `g` to the lists nested in it. Declared and assigned variables stay. */
 export function mapStatement(s: Statement, f: (e: Expr) => Expr, g: (body: Body) => Body): Statement {
   switch (s.kind) {
-    case "let":
-    case "assign":
-      return { ...s, value: f(s.value) };
+    case "let": {
+      const value = f(s.value);
+      return value === s.value ? s : { kind: "let", variable: s.variable, value, mutable: s.mutable };
+    }
+    case "assign": {
+      const value = f(s.value);
+      return value === s.value ? s : { kind: "assign", variable: s.variable, value };
+    }
     case "store":
       return { kind: "store", buffer: f(s.buffer), index: f(s.index), value: f(s.value) };
     case "for":
-      return { ...s, start: f(s.start), end: f(s.end), body: g(s.body) };
+      return { kind: "for", variable: s.variable, start: f(s.start), end: f(s.end), mode: s.mode, body: g(s.body) };
     case "block":
       return { ...s, body: g(s.body) };
     case "if":
@@ -78,11 +84,14 @@ export function operandsOf(s: Statement): readonly Expr[] {
   }
 }
 
+const NONE: readonly never[] = [];
+
 /** The lists nested in `s`. */
 export function bodiesOf(s: Statement): readonly Body[] {
-  if (s.kind === "for" || s.kind === "block") return [s.body];
-  if (s.kind === "if") return [s.ifTrue, s.ifFalse];
-  return s.kind === "switch" ? s.cases : [];
+  const { kind } = s;
+  if (kind === "for" || kind === "block") return [s.body];
+  if (kind === "if") return [s.ifTrue, s.ifFalse];
+  return kind === "switch" ? s.cases : NONE;
 }
 
 /** Visits every statement, in order, each before those nested in it. It uses no call stack. */
@@ -90,14 +99,25 @@ export function forEachStatement(body: Body, visit: (s: Statement) => void): voi
   const pending = body.toReversed();
   for (let s = pending.pop(); s; s = pending.pop()) {
     visit(s);
-    for (const nested of bodiesOf(s).toReversed())
+    const lists = bodiesOf(s);
+    for (let list = lists.length - 1; list >= 0; list--) {
+      const nested = lists[list]!;
       for (let i = nested.length - 1; i >= 0; i--) pending.push(nested[i]!);
+    }
   }
+}
+
+/** Whether `test` holds for any part of an expression that `s` itself evaluates. */
+export function someOperandPart(s: Statement, test: (part: Expr) => boolean): boolean {
+  if (s.kind === "let" || s.kind === "assign") return somePart(s.value, test);
+  const operands = operandsOf(s);
+  for (let i = 0; i < operands.length; i++) if (somePart(operands[i]!, test)) return true;
+  return false;
 }
 
 /** The variables that `s` declares, for the statements after it or, in a loop, inside it. */
 export function declaredBy(s: Statement): readonly Variable[] {
   if (s.kind === "let" || s.kind === "for") return [s.variable];
   if (s.kind === "reserve" || s.kind === "clock") return [s.result];
-  return s.kind === "call" ? s.results : [];
+  return s.kind === "call" ? s.results : NONE;
 }

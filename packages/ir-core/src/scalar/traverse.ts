@@ -94,12 +94,18 @@ export function withChildren(e: Expr, parts: readonly Expr[]): Expr {
 /** Returns `e` itself when no operand changed. */
 export function mapChildren(e: Expr, f: (child: Expr) => Expr): Expr {
   // Most nodes are of these kinds, which are worth visiting without a list.
-  if (e.kind === "binary") {
+  const { kind } = e;
+  if (kind === "binary") {
     const a = f(e.a);
     const b = f(e.b);
     return a === e.a && b === e.b ? e : binary(e.op, a, b);
   }
-  if (e.kind === "variable" || e.kind === "literal") return e;
+  if (kind === "variable" || kind === "literal" || kind === "size") return e;
+  if (kind === "load") {
+    const buffer = f(e.buffer);
+    const index = f(e.index);
+    return buffer === e.buffer && index === e.index ? e : load(e.type, buffer, index, e.lanes);
+  }
   const before = children(e);
   let after: Expr[] | undefined;
   for (let i = 0; i < before.length; i++) {
@@ -124,8 +130,10 @@ export function substitute(e: Expr, values: ReadonlyMap<Variable, Expr>): Expr {
 /** Whether `test` holds for `e` or any part of it. */
 export function somePart(e: Expr, test: (part: Expr) => boolean): boolean {
   if (test(e)) return true;
-  if (e.kind === "variable" || e.kind === "literal") return false;
-  if (e.kind === "binary") return somePart(e.a, test) || somePart(e.b, test);
+  const { kind } = e;
+  if (kind === "variable" || kind === "literal" || kind === "size") return false;
+  if (kind === "binary") return somePart(e.a, test) || somePart(e.b, test);
+  if (kind === "load") return somePart(e.buffer, test) || somePart(e.index, test);
   const parts = children(e);
   for (let i = 0; i < parts.length; i++) if (somePart(parts[i]!, test)) return true;
   return false;
@@ -134,7 +142,13 @@ export function somePart(e: Expr, test: (part: Expr) => boolean): boolean {
 /** Visits `e` and then its parts. */
 export function forEachPart(e: Expr, visit: (part: Expr) => void): void {
   visit(e);
-  if (e.kind === "variable" || e.kind === "literal") return;
+  const { kind } = e;
+  if (kind === "variable" || kind === "literal" || kind === "size") return;
+  if (kind === "binary") {
+    forEachPart(e.a, visit);
+    forEachPart(e.b, visit);
+    return;
+  }
   const parts = children(e);
   for (let i = 0; i < parts.length; i++) forEachPart(parts[i]!, visit);
 }

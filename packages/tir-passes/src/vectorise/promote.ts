@@ -2,7 +2,6 @@
 // What stays narrow is the load just under a cast, and the cast just under a store.
 import {
   type BinaryOp,
-  byteWidth,
   cast,
   choice,
   type Expr,
@@ -14,10 +13,9 @@ import {
   mapStatement,
   max,
   min,
-  operandsOf,
   runWork,
   type Statement,
-  somePart,
+  someOperandPart,
   type Variable,
   variable,
   type Work,
@@ -25,7 +23,8 @@ import {
 } from "@residua/ir-core";
 import { type Body, hasBodies, mapBodies, same, someStatement } from "../rewrite.js";
 
-export const isNarrow = ({ type }: Expr): boolean => byteWidth(type) < 4 && isInteger(type);
+export const isNarrow = ({ type }: Expr): boolean =>
+  type === "int8" || type === "uint8" || type === "int16" || type === "uint16";
 
 /** The low bits of their results depend only on the low bits of their operands. */
 const MODULAR: ReadonlySet<BinaryOp> = new Set(["add", "sub", "mul"]);
@@ -89,7 +88,7 @@ class Promoter {
   }
 }
 
-const usesNarrow = (s: Statement) => operandsOf(s).some((e) => somePart(e, isNarrow));
+const usesNarrow = (s: Statement) => someOperandPart(s, isNarrow);
 
 export const withNarrowPromoted = (body: Body): Body =>
   someStatement(body, usesNarrow) ? runWork(new Promoter().body(body)) : body;
