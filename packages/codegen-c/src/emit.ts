@@ -39,7 +39,7 @@ ${HARMLESS_WARNINGS.map((warning) => `#pragma GCC diagnostic ignored "-W${warnin
 
 ${CONTEXT_DECLARATION}`;
 
-const CONTEXT = "const residua_context *context";
+const CONTEXT = "const residua_machine *context";
 
 function callOf(graph: CallGraph, name: string, args: readonly string[]): string {
   return `fn_${name}(${(graph.needsContext.has(name) ? ["context", ...args] : args).join(", ")})`;
@@ -87,7 +87,7 @@ function printExport(graph: CallGraph, name: string, internal: boolean): string 
 }
 
 /**
- * C11 with the vector extensions of GCC and Clang. Each export becomes `bool residua_run_NAME(const residua_context *)`,
+ * C11 with the vector extensions of GCC and Clang. Each export becomes `bool residua_run_NAME(const residua_machine *)`,
  * which is false if it aborts. The program must be free of sizes, 16-bit floats and the operations that lowering expands.
  */
 export function emitC(program: LoopProgram, options: COptions = {}): string {

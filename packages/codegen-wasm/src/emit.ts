@@ -37,6 +37,8 @@ export interface WasmImage {
   readonly shared: boolean;
   /** The place in `code` of the byte that says so. */
   readonly memoryFlagsAt: number;
+  /** The places in `code` of each `mul` and `add` that a loader with relaxed SIMD may turn into one `relaxed_madd`. */
+  readonly fusable: readonly number[];
   readonly constantsOffset: number;
   readonly workspaceOffset: number;
   readonly workspaceBytes: number;
@@ -63,7 +65,8 @@ function assembleFunction(linker: Linker, code: ByteWriter, fn: LoopFunction): D
   if (code.length > ENGINE_FUNCTION_BYTES)
     refuse(`a function takes ${code.length} bytes, and WebAssembly engines allow ${ENGINE_FUNCTION_BYTES}`);
   const locals = frame.locals.slice(Math.min(fn.params.length, ENGINE_ARITY));
-  return { name: fn.name, signature: linker.signature(fn.params, fn.results), locals, code: code.take() };
+  const signature = linker.signature(fn.params, fn.results);
+  return { name: fn.name, signature, locals, code: code.take(), fusable: frame.fusable };
 }
 
 function assemble(program: LoopProgram, options: WasmOptions): { module: WasmModule; linker: Linker } {

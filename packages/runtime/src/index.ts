@@ -1,11 +1,13 @@
 export * from "./abi.js";
+export * from "./built/index.js";
 export { createProgram } from "./compiled-program.js";
 export { ResiduaError, type Span } from "./error.js";
 export * from "./machine/index.js";
 export { type BoundCall, disposable, type Program, refuseDisposed } from "./program.js";
 export * from "./signature.js";
 export { checkArguments, checkResult, copyArguments, laidOutAs } from "./values/check.js";
-export type { DType, Elements } from "./values/dtypes.js";
+export { ARRAYS, type DType, type Elements } from "./values/dtypes.js";
 export { createResultNamer } from "./values/read.js";
 export { mapTensors, mismatch, type Path, showPath, showValue } from "./values/traverse.js";
+export { countOf } from "./values/value.js";
 export type { Arguments, DataValue, NamedValues, Result, Scalar, Tensor, Value } from "./values/value.js";

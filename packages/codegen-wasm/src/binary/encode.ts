@@ -43,7 +43,7 @@ function writeNames(out: ByteWriter, module: WasmModule): void {
 export function encodeModule(
   module: WasmModule,
   names: boolean,
-): { code: Uint8Array<ArrayBuffer>; memoryFlagsAt: number } {
+): { code: Uint8Array<ArrayBuffer>; memoryFlagsAt: number; fusable: number[] } {
   const out = new ByteWriter();
   const writeTypes = (types: readonly WasmType[]) => out.list(types, (type) => out.byte(VALUE_CODES[type]));
   const section = (id: keyof typeof SECTIONS, write: () => void) => {
@@ -84,7 +84,27 @@ export function encodeModule(
     out.byte(0);
     out.unsigned(index);
   });
-  listSection("code", module.functions, (defined) => out.sized(() => writeFunction(out, defined)));
+  const fusable: number[] = [];
+  let codeEnd = 0;
+  listSection("code", module.functions, (defined) => {
+    out.sized(() => writeFunction(out, defined));
+    codeEnd = out.length;
+    for (const place of defined.fusable) fusable.push(codeEnd - 1 - defined.code.length + place);
+  });
+  // The section's length has been put in front of it since.
+  const shift = out.length - codeEnd;
   if (names) section("custom", () => writeNames(out, module));
-  return { code: out.take(), memoryFlagsAt };
+  return { code: out.take(), memoryFlagsAt, fusable: fusable.map((place) => place + shift) };
+}
+
+/** `code` with a section at its end that engines ignore, and whose last bytes are `contents`. */
+export function withCustomSection(code: Uint8Array, name: string, contents: Uint8Array): Uint8Array<ArrayBuffer> {
+  const out = new ByteWriter();
+  out.bytes(code);
+  out.byte(SECTIONS.custom);
+  out.sized(() => {
+    out.name(name);
+    out.bytes(contents);
+  });
+  return out.take();
 }

@@ -19,6 +19,8 @@ export interface DefinedFunction extends DeclaredFunction {
   readonly locals: readonly WasmType[];
   /** Encoded instructions, without the closing `end`. */
   readonly code: Uint8Array;
+  /** The places in `code` of the halves of multiply-adds. */
+  readonly fusable: readonly number[];
 }
 
 /** What both the binary and the text are written from. Imports come first in the numbering of functions. */

@@ -15,11 +15,16 @@ export function emitFloatBinary(f: Frame, e: Binary): void {
 export function emitMulAdd(f: Frame, e: MulAdd): void {
   const shape = shapeOf(e);
   const fused = e.lanes > 1 && f.linker.relaxedSimd;
+  const emitHalf = (name: string) => {
+    if (e.lanes > 1) f.fusable.push(f.code.length);
+    f.op(shape, name);
+  };
   emitExpr(f, e.a);
   emitExpr(f, e.b);
-  if (!fused) f.op(shape, "mul");
+  if (!fused) emitHalf("mul");
   emitExpr(f, e.c);
-  f.op(shape, fused ? "relaxed_madd" : "add");
+  if (fused) f.op(shape, "relaxed_madd");
+  else emitHalf("add");
 }
 
 const knownNumber = (e: Expr) => Number(uniformLiteral(e)?.value);

@@ -16,6 +16,8 @@ export class Frame {
   readonly locals: WasmType[] = [];
   /** The scalars whose local is a vector, with the value in every lane. */
   readonly splatted: Set<Variable> = new Set();
+  /** The places in `code` of the two halves of each vector multiply-add that is not fused. */
+  readonly fusable: number[] = [];
   /** For each label, the open blocks that its two jumps go to. */
   readonly labels: Map<Label, { readonly break: number; readonly continue: number }> = new Map();
   /** The calls being written in place, each with the block that its `return` leaves. */

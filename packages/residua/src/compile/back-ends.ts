@@ -16,12 +16,11 @@ export interface BackEnd {
 
 export function backEndFor(options: CompileOptions, stopwatch: Stopwatch): BackEnd {
   const threads = options.threads ?? availableThreads();
-  const { cpu } = options;
   if (options.target === "c")
     return {
-      target: nativeTarget({ threads, cpu }),
-      create: (program) => createNativeMachine(program, { cpu }),
-      load: (program) => loadNativeMachine(program, { cpu }),
+      target: nativeTarget({ threads, cpu: options.cpu }),
+      create: (program) => createNativeMachine(program, options),
+      load: (program) => loadNativeMachine(program, options),
     };
   const relaxedSimd = hasRelaxedSimd();
   const emit = (program: LoopProgram) => stopwatch.timed("emit wasm", () => emitWasm(program, { relaxedSimd }));

@@ -23,8 +23,10 @@ export interface CompileOptions {
   readonly externalData?: Readonly<Record<string, Uint8Array>> | undefined;
   /** The most bytes that a run may use, constants aside. */
   readonly memoryLimit?: number | undefined;
-  /** The processor to compile C for, as `-march` names it. By default, this one. */
+  /** The processor to compile C for, by family: avx512, avx2, sse4, neon or generic. By default, this one. */
   readonly cpu?: string | undefined;
+  /** For C: whether denormal floats count as zero during a run. Some processors are many times slower on them. */
+  readonly flushDenormals?: boolean | undefined;
   /** The second-level cache of one core, which bands and panels are sized to fit. By default, the target's own. */
   readonly cacheBytes?: number | undefined;
   /** Whether to time each kernel, for `program.profile()`. */
@@ -42,15 +44,15 @@ export interface CompileOptions {
   readonly cse?: boolean | NormalForm | undefined;
 }
 
-type Rule = readonly [expected: string, test: (value: unknown) => boolean];
+export type Rule = readonly [expected: string, test: (value: unknown) => boolean];
 
 const isCount = (least: number) => (value: unknown) => Number.isSafeInteger(value) && (value as number) >= least;
 const isTableOf = (test: (entry: unknown) => boolean) => (value: unknown) =>
   Object.prototype.toString.call(value) === "[object Object]" && Object.values(value as object).every(test);
 
-const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
+export const SWITCH: Rule = ["true or false", (value) => typeof value === "boolean"];
 
-const RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
+export const COMPILE_RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
   target: ['"wasm", "c" or "interp"', (value) => TARGETS.includes(value as TargetName)],
   threads: ["a positive integer", isCount(1)],
   shapes: [
@@ -62,6 +64,7 @@ const RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
   memoryLimit: ["a positive number of bytes", isCount(1)],
   cpu: ["the name of a processor", (value) => typeof value === "string"],
   cacheBytes: ["a number of bytes, at least 256", isCount(256)],
+  flushDenormals: SWITCH,
   profile: SWITCH,
   operators: ["an operator table", (value) => typeof (value as OperatorTable | null)?.lookup === "function"],
   explain: ["a function", (value) => typeof value === "function"],
@@ -75,13 +78,13 @@ const RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
   ],
 };
 
-export function checkOptions(options: CompileOptions): void {
+export function checkOptions(options: object, rules: Readonly<Record<string, Rule>> = COMPILE_RULES): void {
   if (!isTableOf(() => true)(options)) throw new ResiduaError(`expected an object of options, got ${String(options)}`);
   for (const [name, value] of Object.entries(options)) {
     if (value === undefined) continue;
-    if (!Object.hasOwn(RULES, name))
-      throw new ResiduaError(`there is no option ${name}${didYouMean(name, Object.keys(RULES))}`);
-    const [expected, test] = RULES[name as keyof CompileOptions];
+    if (!Object.hasOwn(rules, name))
+      throw new ResiduaError(`there is no option ${name}${didYouMean(name, Object.keys(rules))}`);
+    const [expected, test] = rules[name]!;
     const found =
       typeof value === "object" && value !== null
         ? "something else"

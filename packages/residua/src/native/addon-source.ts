@@ -56,11 +56,11 @@ static napi_value failure(napi_env env, const char *message) {
 const MACHINE = `enum { HUGE_PAGE = 2 << 20, GRAIN = 64 << 10, ABORTED = 1, GREW = 2 };
 
 typedef struct machine machine;
-typedef struct entry { machine *machine; bool (*run)(const residua_context *); struct entry *next; } entry;
+typedef struct entry { machine *machine; bool (*run)(const residua_machine *); struct entry *next; } entry;
 
 /* Its address space is set aside whole, so nothing moves. It goes when its handle and all its views have gone. */
 struct machine {
-  residua_context context;
+  residua_machine context;
   thread_pool *pool;
   void *library;
   entry *entries;
@@ -81,11 +81,11 @@ static bool make_usable(machine *m, size_t bytes) {
   return true;
 }
 
-static bool reserve(const residua_context *context, int64_t bytes) {
+static bool reserve(const residua_machine *context, int64_t bytes) {
   return bytes >= 0 && make_usable(context->owner, (size_t)(context->workspace - context->constants) + (size_t)bytes);
 }
 
-static void parallel(const residua_context *context, residua_task *task, const void *arguments, int64_t count) {
+static void parallel(const residua_machine *context, residua_task *task, const void *arguments, int64_t count) {
   pool_run(((machine *)context->owner)->pool, context, task, arguments, count);
 }
 
@@ -148,7 +148,7 @@ static napi_value js_open(napi_env env, napi_callback_info info) {
   if (m->mapping == MAP_FAILED) return failure(env, "out of address space");
 
   char *base = m->mapping + -(uintptr_t)m->mapping % HUGE_PAGE;
-  m->context = (residua_context){base, base + workspace, parallel, reserve, milliseconds, m};
+  m->context = (residua_machine){base, base + workspace, parallel, reserve, milliseconds, m};
 #ifdef MADV_HUGEPAGE
   /* Only a huge page that is usable throughout is given, so a small program stays small. */
   madvise(base, m->limit, MADV_HUGEPAGE);
@@ -182,7 +182,7 @@ static napi_value js_entry(napi_env env, napi_callback_info info) {
   void *run = dlsym(m->library, symbol);
   entry *e = run ? malloc(sizeof *e) : NULL;
   if (!e) return NULL;
-  *e = (entry){m, (bool (*)(const residua_context *))run, m->entries};
+  *e = (entry){m, (bool (*)(const residua_machine *))run, m->entries};
   m->entries = e;
   return function(env, js_run, e);
 }

@@ -1,12 +1,13 @@
 // What `#native` is in Node. Elsewhere it is unavailable.ts.
 import { emitC } from "@residua/codegen-c";
-import { forEachStatement, type LoopProgram, type Target } from "@residua/ir-core";
+import type { LoopProgram, Target } from "@residua/ir-core";
 import { type Machine, ResiduaError } from "@residua/runtime";
 import { loadAddon } from "./addon.js";
 import { type LibrarySource, withLibrary, withLibraryAsync } from "./c-compiler.js";
-import { type Cpu, type CpuName, cpuName, cpuNamed, MAX_THREADS, targetFor } from "./cpus.js";
+import { type Cpu, type CpuName, cpuName, cpuNamed, targetFor } from "./cpus.js";
 import { NativeMachine } from "./native-machine.js";
 import type { NativeOptions } from "./options.js";
+import { threadsUsedBy } from "./thread-pool-source.js";
 
 const OPTIMISATION = ["-O2", "-fno-math-errno", "-fno-trapping-math", "-fno-tree-vectorize"];
 
@@ -28,16 +29,10 @@ export function nativeTarget(options: NativeOptions & { readonly threads: number
   return targetFor(nativeCpu(options.cpu), options.threads);
 }
 
-function startsTasks(program: LoopProgram): boolean {
-  let found = false;
-  for (const fn of program.functions) forEachStatement(fn.body, (s) => (found ||= s.kind === "parallel"));
-  return found;
-}
-
 function prepare(program: LoopProgram, options: NativeOptions): [LibrarySource, (path: string) => Machine] {
   const source = { text: emitC(program), flags: [...OPTIMISATION, ...nativeCpu(options.cpu).flags] };
   const { constantBytes, workspaceBytes } = program;
-  const threads = startsTasks(program) ? Math.min(program.threads, MAX_THREADS) : 1;
+  const threads = threadsUsedBy(program);
   const image = { threads, constantBytes, workspaceBytes, flushDenormals: options.flushDenormals ?? false };
   return [source, (path) => new NativeMachine(path, image)];
 }

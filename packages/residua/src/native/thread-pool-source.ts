@@ -1,3 +1,12 @@
+import { forEachStatement, type LoopProgram } from "@residua/ir-core";
+
+/** 1 for a program that starts no tasks, and so needs no pool. */
+export function threadsUsedBy({ functions, threads }: LoopProgram): number {
+  let startsTasks = false;
+  for (const fn of functions) forEachStatement(fn.body, (s) => (startsTasks ||= s.kind === "parallel"));
+  return startsTasks ? threads : 1;
+}
+
 /**
  * The thread pool of native code, for the addon and for built models. It follows the context's declaration, and a
  * definition of `POOL_THREADS`, the most threads that it may be asked for.
@@ -23,7 +32,7 @@ typedef struct {
 
 struct thread_pool {
   _Alignas(128) residua_task *task;
-  const residua_context *context;
+  const residua_machine *context;
   const void *arguments;
   uint64_t mode;
   _Alignas(128) _Atomic int64_t pending;
@@ -104,7 +113,7 @@ static void pool_wake(thread_pool *pool) {
   pthread_cond_broadcast(&pool->woken);
 }
 
-static void pool_run(thread_pool *pool, const residua_context *context, residua_task *task, const void *arguments,
+static void pool_run(thread_pool *pool, const residua_machine *context, residua_task *task, const void *arguments,
                      int64_t count) {
   if (count <= 1 || pool->started == 1 || count >= INT32_MAX / 2) {
     for (int64_t i = 0; i < count; i++) task(context, arguments, i, 0);
