@@ -20,7 +20,7 @@ import { elementType } from "./file/element-types.js";
 import type { Declaration, StoredModel } from "./file/model.js";
 import type { ExternalData } from "./file/tensor-data.js";
 import { branch } from "./graph/branch.js";
-import { callOn, containerLibrary } from "./graph/containers.js";
+import { containerLibrary, contentOf, isPresent, reversed } from "./graph/containers.js";
 import { Graph } from "./graph/graph.js";
 import { atomOfItem, type Form, formOf, type Item, itemOfAtom, type TensorForm, typeOfForm } from "./graph/items.js";
 import { demandSettled, FROM_SIZES, type Needs, type Origin, Unsettled, VARYING } from "./graph/origin.js";
@@ -124,15 +124,10 @@ function flipped(graph: Graph, item: Item): Item {
   checkHeldAsStored(form);
   if (!("atom" in item))
     return { kind: item.kind, members: item.members.map((member) => flipped(graph, member)).reverse() };
-  if (item.kind === "sequence") return { ...item, atom: callOn(graph, "sequence_reverse", item) };
+  if (item.kind === "sequence") return reversed(graph, item);
   if (item.content.kind === "tensor") return item;
-  const isPresent = graph.valueOf(callOn(graph, "optional_is_present", item), "bool", [], VARYING);
-  const content = () => flipped(graph, itemOfAtom(graph, callOn(graph, "optional_content", item), item.content));
-  return branch(
-    isPresent,
-    () => [{ kind: "optional", members: [content()] }],
-    () => [{ kind: "optional", members: [] }],
-  )[0]!;
+  const present = (): Item[] => [{ kind: "optional", members: [flipped(graph, contentOf(graph, item))] }];
+  return branch(isPresent(graph, item), present, () => [{ kind: "optional", members: [] }])[0]!;
 }
 
 function constantInput(graph: Graph, name: string, value: TensorValue, form: TensorForm): Value {

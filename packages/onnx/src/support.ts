@@ -7,7 +7,7 @@ import type { StoredGraph, StoredModel, StoredNode } from "./file/model.js";
 import { orderOf, spanOf, subgraphsOf } from "./order.js";
 import { declaredForm } from "./signature.js";
 
-export const OPSETS = { oldest: 6, newest: 26 } as const;
+export const OPSETS = { oldest: 1, newest: 26 } as const;
 
 /** How many nodes a model may have once its functions are expanded. */
 export const MAX_NODES = 2_000_000;
@@ -38,7 +38,9 @@ class Survey {
     if (depth > MAX_NESTING) refuse(`the model nests more than ${MAX_NESTING} graphs or functions`);
     let count = 0;
     for (const node of orderOf(graph).nodes) {
-      count += this.model.functions.has(node.operator) ? this.visitFunction(node, opset, depth) : this.check(node, opset);
+      count += this.model.functions.has(node.operator)
+        ? this.visitFunction(node, opset, depth)
+        : this.check(node, opset);
       for (const subgraph of subgraphsOf(node)) count += this.visit(subgraph, opset, depth + 1);
     }
     return count;
@@ -73,7 +75,8 @@ export function checkSupport(model: StoredModel): void {
   const count = survey.visit(model.graph, model.opsets.get(""), 0);
   if (count > MAX_NODES) refuse(`with its functions expanded the model has more than ${MAX_NODES} nodes`);
   const weights = new Set(model.graph.initializers.map(({ name }) => name));
-  for (const { name, type } of model.graph.inputs) if (!weights.has(name)) survey.noteRefusal(() => declaredForm(type, () => "?"));
+  for (const { name, type } of model.graph.inputs)
+    if (!weights.has(name)) survey.noteRefusal(() => declaredForm(type, () => "?"));
   const lacks = [...survey.lacks];
   if (lacks.length === 0) return;
   const described = lacks.map(([lack, nodes]) => (nodes.length > 1 ? `${lack} (${nodes.length} nodes)` : lack));

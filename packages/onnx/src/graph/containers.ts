@@ -1,4 +1,4 @@
-// Operations on sequences and optionals whose members are known only at run time.
+// Operations on sequences and optionals. Those whose members are known only at run time call a small Relay library.
 import {
   type Atom,
   type FunctionType,
@@ -8,12 +8,27 @@ import {
   type Module,
   orRefuse,
   parseModule,
+  refuse,
   substituteTypes,
   typeOfFunc,
 } from "@residua/ir-core";
 import { OPERATORS, typeRules } from "@residua/ops";
 import type { Graph } from "./graph.js";
-import { type Container, type Form, typeOfForm } from "./items.js";
+import {
+  atomOfItem,
+  type Container,
+  type Form,
+  formOf,
+  type Item,
+  itemOfAtom,
+  joinForms,
+  type Members,
+  type TensorForm,
+  typeOfForm,
+} from "./items.js";
+import { constantScalar } from "./known.js";
+import { VARYING } from "./origin.js";
+import type { Value } from "./value.js";
 
 const SOURCE = `
 def @sequence_length[A](%xs: List[A]) -> int32 { @length(%xs) }
@@ -29,9 +44,7 @@ def @optional_is_present[A](%o: Option[A]) -> bool { match (%o) { Some(_) => Tru
 def @optional_content[A](%o: Option[A]) -> A { match? (%o) { Some(%x) => %x } }
 `;
 
-type Helper =
-  | `sequence_${"length" | "reverse" | "at" | "insert" | "erase"}`
-  | `optional_${"is_present" | "content"}`;
+type Helper = `sequence_${"length" | "reverse" | "at" | "insert" | "erase"}` | `optional_${"is_present" | "content"}`;
 
 let library: Module | undefined;
 
@@ -40,11 +53,78 @@ export function containerLibrary(): Module {
   return library;
 }
 
-/** Calls a function of the library on `container`, whose members have the form `content`. */
-export function callOn(graph: Graph, helper: Helper, container: Container, args: Atom[] = [], content: Form = container.content): Atom {
+type Holder = Members | Container;
+
+/** Calls a function of the library on `holder`, whose members have the form `content`. */
+function callOn(graph: Graph, helper: Helper, holder: Holder, content: Form, args: Atom[] = []): Atom {
+  const atom = atomOfItem(graph, holder, { kind: holder.kind, content });
   graph.usesContainers = true;
   const [generic, typeArgs] = [typeOfFunc(containerLibrary().functions.get(helper)!), [typeOfForm(content)]];
-  const type = substituteTypes(functionType(generic.params, generic.result), generic.typeParams, typeArgs) as FunctionType;
+  const type = substituteTypes(
+    functionType(generic.params, generic.result),
+    generic.typeParams,
+    typeArgs,
+  ) as FunctionType;
   const callee = graph.bind({ kind: "instantiate", generic: globalAtom(helper, generic), typeArgs }, type);
-  return graph.bind({ kind: "call", callee, args: [container.atom, ...args] }, type.result);
+  return graph.bind({ kind: "call", callee, args: [atom, ...args] }, type.result);
+}
+
+const contentForm = (holder: Holder): Form =>
+  (formOf(holder) as Exclude<Form, TensorForm>).content ?? refuse(`the ${holder.kind} is empty`);
+
+/** The known members of a sequence, and the place among them that has `depth` of them after it, where both are known. */
+function knownPlace(sequence: Holder, depth: Value): { members: readonly Item[]; end: number } | undefined {
+  const known = constantScalar(depth);
+  return "members" in sequence && known !== undefined
+    ? { members: sequence.members, end: sequence.members.length - known }
+    : undefined;
+}
+
+export function lengthOf(graph: Graph, sequence: Holder): Value {
+  if ("members" in sequence) return graph.scalar("int32", sequence.members.length);
+  return graph.valueOf(callOn(graph, "sequence_length", sequence, sequence.content), "int32", [], VARYING);
+}
+
+export function reversed(graph: Graph, sequence: Holder): Holder {
+  if ("members" in sequence) return { ...sequence, members: sequence.members.toReversed() };
+  return { ...sequence, atom: callOn(graph, "sequence_reverse", sequence, sequence.content) };
+}
+
+/** The member that has `depth` others after it. */
+export function memberAt(graph: Graph, sequence: Holder, depth: Value = graph.scalar("int32", 0)): Item {
+  const known = knownPlace(sequence, depth);
+  if (known) return known.members[known.end - 1] ?? refuse("the sequence is empty");
+  const content = contentForm(sequence);
+  return itemOfAtom(graph, callOn(graph, "sequence_at", sequence, content, [graph.atomOf(depth)]), content);
+}
+
+export function withoutMember(graph: Graph, sequence: Holder, depth: Value = graph.scalar("int32", 0)): Holder {
+  const known = knownPlace(sequence, depth);
+  if (known) return { kind: "sequence", members: known.members.toSpliced(known.end - 1, 1) };
+  const content = contentForm(sequence);
+  return { kind: "sequence", content, atom: callOn(graph, "sequence_erase", sequence, content, [graph.atomOf(depth)]) };
+}
+
+export function withMember(
+  graph: Graph,
+  sequence: Holder,
+  member: Item,
+  depth: Value = graph.scalar("int32", 0),
+): Holder {
+  const known = knownPlace(sequence, depth);
+  if (known) return { kind: "sequence", members: known.members.toSpliced(known.end, 0, member) };
+  const joined = joinForms(formOf(sequence), { kind: "sequence", content: formOf(member) });
+  const content = (joined as Exclude<Form, TensorForm>).content!;
+  const args = [graph.atomOf(depth), atomOfItem(graph, member, content)];
+  return { kind: "sequence", content, atom: callOn(graph, "sequence_insert", sequence, content, args) };
+}
+
+export function isPresent(graph: Graph, optional: Holder): Value {
+  if ("members" in optional) return graph.scalar("bool", optional.members.length);
+  return graph.valueOf(callOn(graph, "optional_is_present", optional, optional.content), "bool", [], VARYING);
+}
+
+export function contentOf(graph: Graph, optional: Holder): Item {
+  if ("members" in optional) return optional.members[0] ?? refuse("the optional is empty");
+  return itemOfAtom(graph, callOn(graph, "optional_content", optional, optional.content), optional.content);
 }

@@ -101,11 +101,15 @@ function collector(graph: Graph, emitted: Value, steps: Expr | undefined, visibl
       const row = emitted.unsqueeze(0);
       return (isSized ? buffer : withRoom(step, row)).op("dynamic_update", { axis: 0 }, row, step);
     },
-    finish: (all: Value, taken: Value) => (isSized ? all : all.part(0, 0, runTimeIntegerOf(taken, "the number of steps"))),
+    finish: (all: Value, taken: Value) =>
+      isSized ? all : all.part(0, 0, runTimeIntegerOf(taken, "the number of steps")),
   };
 }
 
-export function iterate<State extends readonly Item[]>(graph: Graph, loop: Loop<State>): Required<Pick<Outcome<State>, "state" | "outputs">> {
+export function iterate<State extends readonly Item[]>(
+  graph: Graph,
+  loop: Loop<State>,
+): Required<Pick<Outcome<State>, "state" | "outputs">> {
   const steps = loop.steps && simplified(max(loop.steps, 0));
   if (steps && constantOf(steps) === 1 && isAlways(loop.proceed)) {
     const { state, outputs = [] } = loop.body(graph.scalar("int32", 0), loop.state);
@@ -116,7 +120,9 @@ export function iterate<State extends readonly Item[]>(graph: Graph, loop: Loop<
   const { block, counter, step, params, state, forms, outcome } = convertBody(graph, loop, visible);
   const isCounted = isAlways(loop.proceed) && isAlways(outcome.proceed);
   if (isCounted && !steps) refuse("the loop never ends: it has no trip count, and its condition is always true");
-  const collectors = (outcome.outputs ?? []).map((output) => collector(graph, output, isCounted ? steps : undefined, visible));
+  const collectors = (outcome.outputs ?? []).map((output) =>
+    collector(graph, output, isCounted ? steps : undefined, visible),
+  );
   const flag = local("proceed", tensorType("bool"));
   const allParams = [counter, ...params, ...collectors.map(({ param }) => param), ...(isCounted ? [] : [flag])];
   const resultForms = [formOf(step), ...forms, ...collectors.map(({ form }) => form)];
@@ -125,11 +131,17 @@ export function iterate<State extends readonly Item[]>(graph: Graph, loop: Loop<
   const self = local("loop", functionType(paramTypes, resultType));
   const call = (items: readonly Item[], proceed: Value | undefined) => {
     const flags = isCounted ? [] : [graph.atomOf(proceed ?? graph.scalar("bool", 1))];
-    return graph.bind({ kind: "call", callee: self, args: [...packItems(graph, items, resultForms), ...flags] }, resultType);
+    return graph.bind(
+      { kind: "call", callee: self, args: [...packItems(graph, items, resultForms), ...flags] },
+      resultType,
+    );
   };
 
   const body = graph.nested(() => {
-    const tests = [...(steps ? [step.lt(steps)] : []), ...(isCounted ? [] : [graph.valueOf(flag, "bool", [], VARYING)])];
+    const tests = [
+      ...(steps ? [step.lt(steps)] : []),
+      ...(isCounted ? [] : [graph.valueOf(flag, "bool", [], VARYING)]),
+    ];
     const condition = graph.atomOf(tests.reduce((a, b) => a.and(b)));
     const next = () => [step.add(1), ...outcome.state, ...collectors.map((each) => each.append(step))];
     const ifTrue = graph.nested(() => call(next(), outcome.proceed), block);
@@ -145,3 +157,15 @@ export function iterate<State extends readonly Item[]>(graph: Graph, loop: Loop<
     outputs: collectors.map((each, i) => each.finish(results[forms.length + i] as Value, taken as Value)),
   };
 }
+
+/** What `row` gives at each of `count` steps, stacked. */
+export const tabulate = (graph: Graph, count: Expr, row: (step: Value) => Value): Value =>
+  iterate(graph, { steps: count, state: [], body: (step) => ({ state: [], outputs: [row(step)] }) }).outputs[0]!;
+
+/** The state after `steps` steps. */
+export const repeat = <State extends readonly Item[]>(
+  graph: Graph,
+  steps: Expr,
+  state: State,
+  next: (step: Value, state: State) => State,
+): State => iterate(graph, { steps, state, body: (step, before) => ({ state: next(step, before) }) }).state;

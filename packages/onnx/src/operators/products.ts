@@ -1,5 +1,6 @@
-import { isFloat } from "@residua/ir-core";
+import { isFloat, productOf } from "@residua/ir-core";
 import { aligned } from "../graph/align.js";
+import { repeat } from "../graph/iterate.js";
 import type { Value } from "../graph/value.js";
 import { type Converters, converter, type Node } from "../node.js";
 
@@ -18,8 +19,33 @@ function gemm(node: Node): Value {
   return c && beta !== 0 ? y.add(scaled(c, beta)) : y;
 }
 
+/** Gaussian elimination, with the largest remaining element of each column as its pivot. */
+function determinant(node: Node): Value {
+  const [{ graph }, x] = [node, node.input(0)];
+  const [batch, size] = [x.shape.slice(0, -2), x.extent(-1)];
+  const matrices = x.withShape([...batch, size, size]).reshape([productOf(batch), size, size]);
+  const rows = graph.arange(size, "int32");
+  const start: [Value, Value] = [matrices, graph.full(x.dtype, [productOf(batch), 1], 1)];
+  const [, product] = repeat(graph, size, start, (step, [before, sofar]): [Value, Value] => {
+    const best = before.take(2, step).abs().where(rows.ge(step), -1).reduce("argmax", [1], true);
+    const sources = best.where(rows.eq(step), step.where(rows.eq(best), rows));
+    const swapped = before.op("take", { axis: 1, batch_dims: 1 }, sources);
+    const [line, column] = [swapped.take(1, step), swapped.take(2, step)];
+    const pivot = line.take(1, step).unsqueeze(1);
+    const factors = column.div(pivot).where(rows.gt(step).and(pivot.eq(0).not()), 0);
+    return [
+      swapped.sub(factors.unsqueeze(2).mul(line.unsqueeze(1))),
+      sofar.mul(pivot.where(best.eq(step), pivot.op("negative"))),
+    ];
+  });
+  return product.reshape(batch);
+}
+
 export const PRODUCTS: Converters = {
   MatMul: converter("", (node) => matmul(node.input(0), node.input(1))),
   Gemm: converter("alpha beta broadcast transA transB", gemm),
-  Einsum: converter("equation", (node) => node.graph.apply("einsum", [node.inputs()], { equation: node.text("equation") })),
+  Det: converter("", determinant),
+  Einsum: converter("equation", (node) =>
+    node.graph.apply("einsum", [node.inputs()], { equation: node.text("equation") }),
+  ),
 };
