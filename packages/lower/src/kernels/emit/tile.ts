@@ -79,11 +79,15 @@ export class TileEmitter {
 
   private distance(access: Access, steps: ReadonlyMap<Variable, Expr>, alongPanel: Expr): Expr {
     let sum = access.panelStride === undefined ? int(0) : alongPanel;
+    // Literals are summed apart, so that two ways to the same element give equal loads.
+    let known = 0;
     for (const [axis, step] of steps) {
-      if (access.panelStride === undefined || axis !== this.schedule.vectorAxis)
-        sum = add(sum, mul(step, strideOf(access, axis)));
+      if (access.panelStride !== undefined && axis === this.schedule.vectorAxis) continue;
+      const part = mul(step, strideOf(access, axis));
+      if (part.kind === "literal") known += Number(part.value);
+      else sum = add(sum, part);
     }
-    return sum;
+    return add(sum, known);
   }
 
   /** A guarded access gets no pointer, since its corner may lie outside its buffer. */
