@@ -4,13 +4,18 @@
 import type { Expr, Placeholder, ScalarType, Size, Span, Tensor, Variable } from "@residua/ir-core";
 import type { Origin } from "../kernels/origins.js";
 
+export interface Definition {
+  readonly params: readonly Variable[];
+  readonly body: Instruction[];
+}
+
 export interface Procedure {
   readonly name: string;
   readonly results: readonly ScalarType[];
   /** Whether it must be translated after all that are not. */
   readonly isLate?: boolean;
   /** Called at most once, and only if the procedure is reached. */
-  readonly translate: () => { readonly params: readonly Variable[]; readonly body: Instruction[] };
+  readonly translate: () => Definition;
 }
 
 /** How to call a closure record. Closures with one `key` may meet at one call. */
@@ -27,6 +32,8 @@ export interface Operators {
   readonly holders: ReadonlyMap<Placeholder, Variable>;
   readonly results: Map<Variable, Tensor>;
   readonly origins: Map<Tensor, Origin>;
+  /** Whether it keeps its results, and runs again only for other inputs. */
+  readonly isRemembered?: true | undefined;
 }
 
 export interface Branch {
@@ -60,6 +67,16 @@ export type Instruction =
     }
   | { readonly kind: "constant"; readonly result: Variable; readonly tensor: Tensor }
   | Operators
+  /** A tensor with nothing written in it, not even its extents. */
+  | { readonly kind: "buffer"; readonly result: Variable; readonly bytes: number }
+  /** Copies a scalar, or the `bytes` of a tensor, to the row `at` of a buffer. */
+  | {
+      readonly kind: "fill";
+      readonly buffer: Variable;
+      readonly at: Expr;
+      readonly value: Variable;
+      readonly bytes: number;
+    }
   | {
       readonly kind: "construct";
       readonly result: Variable;

@@ -67,6 +67,8 @@ function borrowedBy(instruction: Instruction): readonly Expr[] {
     case "write":
     case "vacate":
       return [instruction.cell];
+    case "fill":
+      return [instruction.buffer, instruction.at, instruction.value];
     case "branch":
       return [instruction.selector];
     default:
@@ -75,7 +77,12 @@ function borrowedBy(instruction: Instruction): readonly Expr[] {
 }
 
 const isPure = ({ kind }: Instruction) =>
-  kind === "let" || kind === "constant" || kind === "operators" || kind === "construct" || kind === "unpack";
+  kind === "let" ||
+  kind === "constant" ||
+  kind === "operators" ||
+  kind === "buffer" ||
+  kind === "construct" ||
+  kind === "unpack";
 
 export function analyseLiveness(body: readonly Instruction[]): Liveness {
   const escaping = new Set<Expr>();

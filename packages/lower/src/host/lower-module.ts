@@ -23,9 +23,10 @@ import { type ProfiledKernel, Profiler } from "./emit/profile.js";
 import type { ProgramState } from "./emit/program-state.js";
 import { Sizes } from "./emit/sizes.js";
 import { Workspace } from "./emit/workspace.js";
-import type { Procedure } from "./flow.js";
+import type { Definition, Procedure } from "./flow.js";
 import { removeRecursion } from "./limits/recursion.js";
 import { splitFunction } from "./limits/split.js";
+import { optimiseLoop } from "./loops/optimise.js";
 import { loadAt, storeAt } from "./records.js";
 import { entryTypesOf } from "./signature.js";
 import { Context } from "./translate/context.js";
@@ -43,6 +44,8 @@ export interface LowerOptions extends Partial<KernelOptions> {
   readonly outputNames?: readonly string[] | undefined;
   /** The most bytes of workspace that a run may use. */
   readonly memoryLimit?: number | undefined;
+  /** Whether work is taken out of loops and batched across their turns. */
+  readonly loopOptimisation?: boolean | undefined;
   /** Whether each kernel's time is added up in the workspace. */
   readonly profile?: boolean | undefined;
   readonly onRegion?: ProgramState["onRegion"];
@@ -111,11 +114,17 @@ function lower(module: Module, options: LowerOptions): Lowered {
     state.sizes.define(name, loadAt("index", WORKSPACE, at));
   }
 
-  const context = new Context(
+  const context: Context = new Context(
     module,
     options.operators,
     state.dispatchers,
     entryTypes.hasDerivedExtents || hasOpenExtents(module),
+    (procedure, definition): Definition =>
+      options.loopOptimisation === false
+        ? definition
+        : timed("optimise loops of tensors", () =>
+            optimiseLoop(context, procedure, definition, expandWeights ? target : undefined),
+          ),
   );
   const [entryArena, sharedArena] = [new Arena(), new Arena()];
   const instructions = timed("apply operators", () => translateEntry(context));
@@ -126,6 +135,7 @@ function lower(module: Module, options: LowerOptions): Lowered {
   const entry = { name: ENTRY, params: [], results: [], body };
   const flat = timed("remove recursion", () => removeRecursion(entry, procedures, state, target));
   if (state.heap.isUsed) state.heap.reset(prologue);
+  workspace.resetFlags(prologue);
   const host = timed("split functions", () =>
     [...flat, { ...entry, body: prologue.statements.concat(body) }].flatMap((fn) => splitFunction(fn, workspace)),
   );

@@ -87,7 +87,7 @@ export class Compilation {
   );
 
   lower(target: Target, onRegion?: LowerOptions["onRegion"]): Lowered {
-    const { fusion = true, cse = true, expandWeights = true, memoryLimit, profile } = this.options;
+    const { fusion = true, cse = true, expandWeights = true, loopOptimisation, memoryLimit, profile } = this.options;
     const { operators, stopwatch } = this;
     const module = this.residual();
     const l2Bytes = this.options.cacheBytes ?? target.l2Bytes;
@@ -97,6 +97,7 @@ export class Compilation {
       fusion,
       cse,
       expandWeights,
+      loopOptimisation,
       memoryLimit,
       profile,
       onRegion,

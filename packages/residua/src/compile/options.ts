@@ -42,6 +42,7 @@ export interface CompileOptions {
   readonly fusion?: boolean | undefined;
   /** Whether equal expressions are computed once, or the normal form that says which are equal. */
   readonly cse?: boolean | NormalForm | undefined;
+  readonly loopOptimisation?: boolean | undefined;
 }
 
 export type Rule = readonly [expected: string, test: (value: unknown) => boolean];
@@ -76,6 +77,7 @@ export const COMPILE_RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
     'true, false, "syntactic", "associative" or "simplified"',
     (value) => [true, false, "syntactic", "associative", "simplified"].includes(value as NormalForm),
   ],
+  loopOptimisation: SWITCH,
 };
 
 export function checkOptions(options: object, rules: Readonly<Record<string, Rule>> = COMPILE_RULES): void {

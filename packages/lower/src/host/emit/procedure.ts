@@ -3,7 +3,9 @@ import {
   descend,
   type Expr,
   int,
+  literal,
   load,
+  mul,
   ne,
   not,
   offset,
@@ -20,9 +22,10 @@ import { analyseLiveness, handedTo, type LiveBlock, type LiveInstruction, type L
 import { extentOffset, int32, loadAt, NULL, offsetsOf, storeAt, typesOf, zeroOf } from "../records.js";
 import type { Arena } from "./arena.js";
 import { inRegisters, receive, send } from "./convention.js";
-import { describeTensor, Holdings } from "./holdings.js";
+import { describeTensor, Holdings, tensorHeadBytes } from "./holdings.js";
 import type { ProgramState } from "./program-state.js";
 import { emitRegion, type Lifetime } from "./region.js";
+import { emitRemembered } from "./remembered.js";
 
 type Of<Kind extends Instruction["kind"]> = Extract<Instruction, { kind: Kind }>;
 
@@ -62,6 +65,21 @@ export class ProcedureEmitter {
     }
     holdings.declareImmortal(result, offset(WORKSPACE, int(state.workspace.claim(extentOffset(tensor.shape.length)))));
     describeTensor(code, result, elements, tensor.shape);
+  }
+
+  private buffer({ result, bytes }: Of<"buffer">): void {
+    const { code, holdings } = this;
+    const head = tensorHeadBytes(0);
+    holdings.declare(result, this.state.heap.allocateAligned(code, literal("float64", head + bytes)));
+    describeTensor(code, result, offset(result, int(head)), []);
+    holdings.own([result]);
+  }
+
+  private fill({ buffer, at, value, bytes }: Of<"fill">): void {
+    const { code, holdings } = this;
+    const to = offset(holdings.elementsOf(buffer), mul(at, bytes));
+    if (isRecord(value)) code.emit({ kind: "copy", to, from: holdings.elementsOf(value), bytes: int(bytes) });
+    else code.store(to, 0, value);
   }
 
   private construct({ result, tag: maker, fields }: Of<"construct">): void {
@@ -188,7 +206,14 @@ export class ProcedureEmitter {
         this.constant(instruction);
         break;
       case "operators":
-        emitRegion(state, code, holdings, live, (result) => this.lifetimeOf(result));
+        if (instruction.isRemembered) emitRemembered(state, code, holdings, live);
+        else emitRegion(state, code, holdings, live, (result) => this.lifetimeOf(result));
+        break;
+      case "buffer":
+        this.buffer(instruction);
+        break;
+      case "fill":
+        this.fill(instruction);
         break;
       case "construct":
         this.construct(instruction);

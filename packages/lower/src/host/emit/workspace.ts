@@ -1,4 +1,4 @@
-import { cast, type Expr, int, offset, type Span, type StatementBuilder, WORKSPACE } from "@residua/ir-core";
+import { cast, type Expr, FALSE, int, offset, type Span, type StatementBuilder, WORKSPACE } from "@residua/ir-core";
 import { alignUp, type Failure, HEADER, MOST_DETAILS, recordBytes, SLOT_BYTES } from "@residua/runtime";
 import { int32, storeAt } from "../records.js";
 
@@ -6,6 +6,7 @@ import { int32, storeAt } from "../records.js";
 export class Workspace {
   readonly failures: Failure[] = [];
   private readonly places = new Map<string, number>();
+  private readonly flags: number[] = [];
   private end: number;
 
   constructor(resultSlots: number) {
@@ -21,6 +22,16 @@ export class Workspace {
     const at = alignUp(this.end, alignment);
     this.end = at + bytes;
     return at;
+  }
+
+  /** The offset of a bool that is false at the start of each run. */
+  claimFlag(): number {
+    this.flags.push(this.claim(SLOT_BYTES));
+    return this.flags.at(-1)!;
+  }
+
+  resetFlags(code: StatementBuilder): void {
+    for (const flag of this.flags) storeAt(code, WORKSPACE, flag, FALSE);
   }
 
   /** The same memory for every use of one `key`. */

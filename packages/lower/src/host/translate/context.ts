@@ -8,7 +8,7 @@ import {
   type Type,
 } from "@residua/ir-core";
 import type { OperatorTable } from "@residua/ops";
-import type { Procedure } from "../flow.js";
+import type { Definition, Procedure } from "../flow.js";
 import { type ConstructorInfo, constructorFinder, typeKey } from "../types.js";
 import type { Dispatchers } from "./dispatch.js";
 import type { Known } from "./meaning.js";
@@ -27,6 +27,7 @@ export class Context {
     readonly operators: OperatorTable,
     readonly dispatchers: Dispatchers,
     readonly checksExtents: boolean,
+    readonly optimise: (procedure: Procedure, definition: Definition) => Definition,
   ) {
     this.findConstructor = constructorFinder(module);
   }

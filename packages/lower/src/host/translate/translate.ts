@@ -102,9 +102,14 @@ export class Translator {
       const params: Variable[] = [];
       enter(inner, params);
       const body = inner.body(fn, (param) => inner.receiveParam(param.name, param.type, fn.span, params));
-      return { params, body };
+      return this.context.optimise(procedure, { params, body });
     };
-    return { name: `${name}_${this.context.count(name)}`, results: slotsOf(fn.resultType), translate };
+    const procedure: Procedure = {
+      name: `${name}_${this.context.count(name)}`,
+      results: slotsOf(fn.resultType),
+      translate,
+    };
+    return procedure;
   }
 
   private meaningOf(atom: Atom): Meaning {
