@@ -1,4 +1,5 @@
 import {
+  type Axis,
   type Compute,
   constantOf,
   type Expr,
@@ -12,11 +13,14 @@ import {
   renameAxes,
   scatter,
   somePart,
+  substitute,
   type Tensor,
   type Variable,
 } from "@residua/ir-core";
 import { sameExtent } from "@residua/ops";
 import {
+  analyserOver,
+  positionIn,
   conditionOf,
   hasReduction,
   isBox,
@@ -28,6 +32,7 @@ import {
   underGuards,
 } from "../graph/scope.js";
 import { gather } from "../zeros/eliminate.js";
+import { isDivision } from "../zeros/equations.js";
 import { elementOf } from "../zeros/inline.js";
 import type { Contribution } from "./contributions.js";
 import { joinTerms } from "./join.js";
@@ -35,7 +40,7 @@ import { joinTerms } from "./join.js";
 /** The common case needs no solver: each subscript is a whole axis, and the axes that are left over are summed. */
 function gatherPlainly(name: string, shape: readonly Expr[], part: Contribution): Compute | undefined {
   if (part.guards.length > 0 || !isBox(part.axes)) return undefined;
-  const outer = freshAxes(shape, "i");
+  const outer = freshAxes(shape, "j");
   const values = new Map<Variable, Expr>();
   for (const [i, index] of part.indices.entries()) {
     if (isUnit(shape[i]!) && constantOf(index) === 0) continue;
@@ -48,16 +53,25 @@ function gatherPlainly(name: string, shape: readonly Expr[], part: Contribution)
   return tabulate(name, outer, instantiate(sumOver(summed, part.value), values));
 }
 
+/** That `part` adds to the current point of `outer`. The digits of one number, as a reshape has, make one equation. */
+function landsOn(outer: readonly Axis[], { axes, indices }: Contribution): Expr[] {
+  const equations = indices.map((index, i) => eq(index, outer[i]!.variable));
+  const digits = [...indices.keys()].filter((i) => somePart(indices[i]!, isDivision));
+  if (digits.length < 2) return equations;
+  const position = positionIn(digits.map((i) => outer[i]!));
+  const values = new Map(digits.map((i) => [outer[i]!.variable, indices[i]!]));
+  const number = analyserOver(axes).normalise(substitute(position, values));
+  if (somePart(number, isDivision)) return equations;
+  return [...equations.filter((_, i) => !digits.includes(i)), eq(number, position)];
+}
+
 /** The adjoint that `part` makes, computed element by element, unless its subscripts cannot be inverted. */
 function asGather(name: string, shape: readonly Expr[], part: Contribution): Compute | undefined {
   if (part.indices.some((index) => somePart(index, (e) => e.kind === "read"))) return undefined;
   const plain = gatherPlainly(name, shape, part);
   if (plain) return plain;
   const outer = freshAxes(shape, "j");
-  const conditions = [
-    ...part.indices.map((index, i) => eq(index, outer[i]!.variable)),
-    ...part.guards.filter(isIndexOnly),
-  ];
+  const conditions = [...landsOn(outer, part), ...part.guards.filter(isIndexOnly)];
   const term = underGuards(
     part.guards.filter((guard) => !isIndexOnly(guard)),
     part.value,

@@ -1,5 +1,9 @@
 import {
   type Axis,
+  allOf,
+  constantOf,
+  not,
+  somePart,
   byteWidth,
   children,
   type Expr,
@@ -11,13 +15,14 @@ import {
   type Tensor,
   tensorsInOrder,
 } from "@residua/ir-core";
-import { analyserOver, axesOf, extentsOf } from "../graph/scope.js";
+import { evaluateTensors } from "@residua/ops";
+import { analyserOver, axesOf, conjunctsOf, extentsOf, mentions, mentionsAny, pointCount, type Scope, tabulate } from "../graph/scope.js";
 
 /** What it takes to compute some tensors as they are written, with nothing fused. */
 export interface Cost {
   /** Evaluations of an innermost body: one for each element, or for each term of a reduction. */
   readonly iterations: number;
-  /** Multiplications and divisions of floats. Of two arms of which only one runs, the dearer counts. */
+  /** Multiplications and divisions of floats. Of two arms that data or sizes choose between, the dearer counts. */
   readonly multiplications: number;
   /** The size of every tensor that is computed. */
   readonly bytes: number;
@@ -27,6 +32,7 @@ type Sizes = ReadonlyMap<string, number>;
 
 /** What an extent counts as when nothing is known of it. */
 const NOMINAL_EXTENT = 64;
+const MOST_POINTS_COUNTED = 1 << 16;
 const NO_SIZES: Sizes = new Map();
 
 /** The points in the smallest box around `axes`, whose extents may use the `outer` ones. */
@@ -45,24 +51,49 @@ export function pointsIn(axes: readonly Axis[], sizes: Sizes = NO_SIZES, outer: 
   return extentsOf(axes).reduce((count, extent) => count * longest(extent), 1);
 }
 
-/** The work of evaluating `e` once. */
-function workOf(e: Expr, sizes: Sizes, outer: readonly Axis[]): { terms: number; multiplications: number } {
+/** The share of the points of `scope` at which its guards hold. Guards that are dear to count are taken to hold. */
+function shareOf({ axes, guards }: Scope): number {
+  let groups: Scope[] = [];
+  for (const guard of guards) {
+    const [linked, apart] = [true, false].map((is) => groups.filter((group) => mentionsAny(guard, group.axes) === is));
+    const own = [guard, ...linked!.flatMap((group) => group.guards)];
+    groups = [...apart!, { guards: own, axes: axes.filter(({ variable }) => own.some((e) => mentions(e, variable))) }];
+  }
+  return groups.reduce((share, group) => {
+    const points = constantOf(pointCount(group.axes));
+    if (!points || points > MOST_POINTS_COUNTED) return share;
+    const [holds] = evaluateTensors([tabulate("holds", group.axes, allOf(group.guards))], new Map());
+    return (share * (holds!.data as Uint8Array).reduce((count, bit) => count + bit, 0)) / points;
+  }, 1);
+}
+
+const isCountable = (condition: Expr) =>
+  !somePart(condition, ({ kind }) => kind === "size" || kind === "read" || kind === "reduce");
+
+/** The work of evaluating `e`, on average over the box of `scope`. */
+function workOf(e: Expr, sizes: Sizes, scope: Scope): { terms: number; multiplications: number } {
+  const { axes, guards } = scope;
   if (e.kind === "reduce") {
-    const points = pointsIn(e.axes, sizes, outer);
-    const { terms, multiplications } = workOf(e.body, sizes, [...outer, ...e.axes]);
+    const points = pointsIn(e.axes, sizes, axes);
+    const { terms, multiplications } = workOf(e.body, sizes, { axes: [...axes, ...e.axes], guards });
     return {
       terms: points * Math.max(terms, 1),
       multiplications: points * (multiplications + Number(e.reducer === "prod")),
     };
   }
-  const parts = children(e).map((child) => workOf(child, sizes, outer));
-  const total = (key: "terms" | "multiplications") => {
-    const counts = parts.map((part) => part[key]);
-    if (e.kind === "select" && e.lazy) return counts[0]! + Math.max(counts[1]!, counts[2]!);
-    return counts.reduce((sum, count) => sum + count, 0);
-  };
+  if (e.kind === "select" && e.lazy) {
+    const counts = isCountable(e.condition);
+    const arm = (value: Expr, holds: Expr) =>
+      workOf(value, sizes, counts ? { axes, guards: [...guards, ...conjunctsOf(holds)] } : scope);
+    const [test, a, b] = [workOf(e.condition, sizes, scope), arm(e.ifTrue, e.condition), arm(e.ifFalse, not(e.condition))];
+    const arms = counts ? a.multiplications + b.multiplications : Math.max(a.multiplications, b.multiplications);
+    return { terms: test.terms + Math.max(a.terms, b.terms), multiplications: test.multiplications + arms };
+  }
+  const parts = children(e).map((child) => workOf(child, sizes, scope));
+  const total = (key: "terms" | "multiplications") => parts.reduce((sum, part) => sum + part[key], 0);
   const multiplies = e.kind === "mulAdd" || (e.kind === "binary" && (e.op === "mul" || e.op === "div"));
-  return { terms: total("terms"), multiplications: total("multiplications") + Number(multiplies && isFloat(e.type)) };
+  const own = multiplies && isFloat(e.type) ? shareOf(scope) : 0;
+  return { terms: total("terms"), multiplications: total("multiplications") + own };
 }
 
 function costOf(tensor: Tensor, sizes: Sizes): Cost {
@@ -77,10 +108,10 @@ function costOf(tensor: Tensor, sizes: Sizes): Cost {
   if (tensor.kind === "scan")
     return { iterations: elements, multiplications: tensor.reducer === "prod" ? elements : 0, bytes };
   const [axes, body] = tensor.kind === "compute" ? [axesOf(tensor), tensor.body] : [tensor.axes, tensor.value];
-  const { terms, multiplications } = workOf(body, sizes, axes);
+  const { terms, multiplications } = workOf(body, sizes, { axes, guards: [] });
   const points = pointsIn(axes, sizes);
   const combines = Number(tensor.kind === "scatter" && tensor.combine === "prod");
-  return { iterations: points * Math.max(terms, 1), multiplications: points * (multiplications + combines), bytes };
+  return { iterations: points * Math.max(terms, 1), multiplications: Math.round(points * (multiplications + combines)), bytes };
 }
 
 /** The cost of `outputs` and of all that they depend on, short of the `given` tensors. A size not in `sizes` counts as 64. */

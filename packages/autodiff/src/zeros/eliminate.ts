@@ -33,6 +33,7 @@ import { liftNonzero } from "./nonzero.js";
 import { padFactors } from "./padding.js";
 import { splitPhases } from "./phases.js";
 import { isSum } from "./reducers.js";
+import { writeOutTaps } from "./taps.js";
 import type { Domain } from "./system.js";
 
 /** Padding may add this many multiplications for each that is needed. */
@@ -44,7 +45,12 @@ interface Arranged {
   readonly irregular: boolean;
 }
 
+const isProduct = (e: Expr) => e.kind === "binary" && e.op === "mul" && e.type !== "index";
+
 function arrange(name: string, outer: readonly Axis[], given: Summation): Arranged {
+  // Where terms are only added, the windows of `splitPhases` waste little, and suit the layout of their source better.
+  const taps = given.axes.length === 0 || somePart(given.value, isProduct) ? writeOutTaps(given, outer) : undefined;
+  if (taps) return { tensor: tabulateScope(name, taps, { axes: outer, guards: [] }), irregular: false };
   if (given.axes.length === 0 || given.outside.some(isZero))
     return { tensor: tabulateScope(name, writeSum(given), { axes: outer, guards: [] }), irregular: false };
   const phased = splitPhases(given, outer);

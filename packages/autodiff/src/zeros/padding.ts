@@ -1,4 +1,4 @@
-import { simplify } from "@residua/arith";
+import { type Analyser, simplify } from "@residua/arith";
 import {
   type Axis,
   add,
@@ -6,6 +6,7 @@ import {
   children,
   compute,
   type Expr,
+  forEachPart,
   guarded,
   int,
   le,
@@ -16,17 +17,17 @@ import {
   type Read,
   read,
   sub,
+  type Tensor,
 } from "@residua/ir-core";
-import { analyserOver, isIndexOnly, isInside, isZero } from "../graph/scope.js";
+import { analyserOver, hasReduction, isIndexOnly, isInside, isZero } from "../graph/scope.js";
+import { remembered } from "../remembered.js";
 import type { Summation } from "./domain.js";
 import { rangesOf } from "./system.js";
 
-/** The part of an axis that a padded copy covers, and whether it reaches past either end. */
-interface Span {
-  readonly start: Expr;
-  readonly length: Expr;
-  readonly before: boolean;
-  readonly after: boolean;
+/** Where a padded copy starts and ends along one axis, if that is outside the tensor. */
+interface Margin {
+  start?: Expr;
+  end?: Expr;
 }
 
 /** The reads at whose zeros `e` is zero. */
@@ -38,32 +39,53 @@ function factorReads(e: Expr): Read[] {
   return isProduct ? children(e).flatMap(factorReads) : [];
 }
 
-/** `e` from a copy of its tensor with a margin of zeros, so that it is in bounds at every point of `box`. */
-function readPadded(e: Read, box: readonly Axis[]): Expr | undefined {
-  const { tensor, indices } = e;
-  if (!indices.every(isIndexOnly)) return undefined;
-  const analyser = analyserOver(box);
-  const spans: Span[] = [];
-  for (const [i, index] of indices.entries()) {
-    const [before, after] = [!analyser.prove(le(0, index)), !analyser.prove(lt(index, tensor.shape[i]!))];
-    const range = analyser.interval(index, rangesOf(box));
-    if ((before && !range.min) || (after && !range.max)) return undefined;
-    const start = before ? simplify(min(range.min!, 0)) : int(0);
-    const end = after ? max(add(range.max!, 1), 0) : tensor.shape[i]!;
-    spans.push({ before, after, start, length: simplify(sub(end, start)) });
-  }
-  if (!spans.some(({ before, after }) => before || after)) return e;
+/** Those of `conditions` that do more than keep a factor of `value` in bounds. */
+export function beyondBounds(conditions: readonly Expr[], value: Expr, analyser: Analyser): Expr[] {
+  return analyser.scoped(() => {
+    for (const { tensor, indices } of factorReads(value))
+      for (const [i, index] of indices.entries()) analyser.assume(isInside(index, tensor.shape[i]!));
+    return conditions.filter((condition) => !analyser.prove(condition));
+  });
+}
+
+function withMargins(tensor: Tensor, margins: readonly Margin[]): Tensor {
+  if (margins.every(({ start, end }) => !start && !end)) return tensor;
   const element = (...axes: Expr[]) => {
-    const places = axes.map((axis, i) => simplify(add(axis, spans[i]!.start)));
-    const inside = spans.flatMap(({ before, after }, i) => [
-      ...(before ? [le(0, places[i]!)] : []),
-      ...(after ? [lt(places[i]!, tensor.shape[i]!)] : []),
+    const places = axes.map((axis, i) => simplify(add(axis, margins[i]!.start ?? 0)));
+    const inside = margins.flatMap(({ start, end }, i) => [
+      ...(start ? [le(0, places[i]!)] : []),
+      ...(end ? [lt(places[i]!, tensor.shape[i]!)] : []),
     ]);
     return guarded(allOf(inside), read(tensor, places), 0);
   };
-  const shape = spans.map(({ length }) => length);
-  const shifted = indices.map((index, i) => analyser.simplify(sub(index, spans[i]!.start)));
-  return read(compute(shape, element, "pad"), shifted);
+  const shape = margins.map(({ start = int(0), end }, i) => simplify(sub(end ?? tensor.shape[i]!, start)));
+  return compute(shape, element, "pad");
+}
+
+/** `values` over one copy of each tensor with a margin of zeros, so that they stay in bounds at every point of `box`. */
+export function readPadded(values: readonly Expr[], box: readonly Axis[]): Expr[] | undefined {
+  const reads: Read[] = [];
+  for (const value of values) forEachPart(value, (part) => part.kind === "read" && reads.push(part));
+  if (values.some(hasReduction) || !reads.every(({ indices }) => indices.every(isIndexOnly))) return undefined;
+  const analyser = analyserOver(box);
+  const margins = new Map<Tensor, Margin[]>();
+  for (const { tensor, indices } of reads)
+    for (const [i, margin] of remembered(margins, tensor, () => indices.map((): Margin => ({}))).entries()) {
+      const index = indices[i]!;
+      const [before, after] = [!analyser.prove(le(0, index)), !analyser.prove(lt(index, tensor.shape[i]!))];
+      if (!before && !after) continue;
+      const range = analyser.interval(index, rangesOf(box));
+      if (!range.min || !range.max) return undefined;
+      if (before) margin.start = simplify(min(range.min, margin.start ?? 0));
+      if (after) margin.end = simplify(max(add(range.max, 1), margin.end ?? tensor.shape[i]!));
+    }
+  const copies = new Map([...margins].map(([tensor, own]) => [tensor, withMargins(tensor, own)]));
+  const visit = (e: Expr): Expr => {
+    if (e.kind !== "read") return mapChildren(e, visit);
+    const shifted = margins.get(e.tensor)!.map(({ start }, i) => sub(e.indices[i]!, start ?? 0));
+    return analyser.simplify(read(copies.get(e.tensor)!, shifted));
+  };
+  return values.map(visit);
 }
 
 /**
@@ -75,17 +97,9 @@ export function padFactors(sum: Summation, outer: readonly Axis[], wanted: reado
   if (sum.conditions.length + wanted.length === 0) return unchanged;
   const box = [...outer, ...sum.axes];
   const analyser = analyserOver(box);
-  for (const { tensor, indices } of factorReads(sum.value))
-    for (const [i, index] of indices.entries()) analyser.assume(isInside(index, tensor.shape[i]!));
-  const isNeeded = (condition: Expr) => !analyser.prove(condition);
-  const [conditions, outside] = [sum.conditions.filter(isNeeded), sum.outside.filter(isNeeded)];
+  const needed = (conditions: readonly Expr[]) => beyondBounds(conditions, sum.value, analyser);
+  const [conditions, outside] = [needed(sum.conditions), needed(sum.outside)];
   if (conditions.length === sum.conditions.length && wanted.length === 0) return unchanged;
-  let paddable = true;
-  const visit = (part: Expr): Expr => {
-    const padded = part.kind === "read" ? readPadded(part, box) : mapChildren(part, visit);
-    paddable &&= padded !== undefined && part.kind !== "reduce";
-    return padded ?? part;
-  };
-  const value = visit(sum.value);
-  return paddable ? { axes: sum.axes, conditions, outside, value } : unchanged;
+  const [value] = readPadded([sum.value], box) ?? [];
+  return value ? { axes: sum.axes, conditions, outside, value } : unchanged;
 }

@@ -1,4 +1,5 @@
 import {
+  add,
   byteWidth,
   declaredBy,
   type Expr,
@@ -15,6 +16,7 @@ import {
 } from "@residua/ir-core";
 import type { Copier } from "../copy.js";
 import { append, type Body, hasBodies, type Loop, mapBodies, type Store } from "../rewrite.js";
+import { adjacentStores, interleaved } from "./interleave.js";
 import { type Square, squaresIn, transposed } from "./transpose.js";
 import { type Variance, varianceOf } from "./variance.js";
 import { Widener } from "./widen.js";
@@ -49,8 +51,13 @@ export class LoopVectoriser {
     const own: Statement[] = [];
     this.out.statements = own;
     const squares = squaresIn(body, this.widener.lanes, this.isScattered);
-    for (const s of body) {
-      if (s.kind === "let" && squares.has(s.variable)) this.loadSquare(squares.get(s.variable)!, s.variable);
+    for (let at = 0; at < body.length; at++) {
+      const s = body[at]!;
+      const stores = s.kind === "store" && this.storesToInterleave(s, body, at);
+      if (stores) {
+        this.storeInterleaved(stores);
+        at += stores.length - 1;
+      } else if (s.kind === "let" && squares.has(s.variable)) this.loadSquare(squares.get(s.variable)!, s.variable);
       else if (this.variance.divergent.has(s)) this.diverge(s);
       else if (hasBodies(s)) {
         const nested = yield* mapBodies(s, this.body);
@@ -108,6 +115,19 @@ export class LoopVectoriser {
       for (const [at, e] of this.widener.byLane(s.value).entries()) this.out.assign(widened.lanes[at] as Variable, e);
     else if (this.variance.outside.has(s.variable)) this.runByLane(s);
     else this.out.emit(s);
+  }
+
+  private storesToInterleave({ buffer, index, value }: Store, body: Body, at: number): Store[] | undefined {
+    const width = byteWidth(value.type);
+    if (width < 4 || !this.widener.fits(value)) return undefined;
+    return adjacentStores(body, at, (this.widener.strideOfSum(buffer, index, width) ?? 0) / width);
+  }
+
+  private storeInterleaved(stores: readonly Store[]): void {
+    const { widener, out } = this;
+    const [buffer, index] = [widener.inLane(stores[0]!.buffer, 0), widener.inLane(stores[0]!.index, 0)];
+    const vectors = stores.map(({ value }) => out.let("strand", widener.vector(value)));
+    for (const [i, vector] of interleaved(vectors).entries()) out.store(buffer, add(index, i * widener.lanes), vector);
   }
 
   private store(s: Store): void {

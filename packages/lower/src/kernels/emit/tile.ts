@@ -15,6 +15,7 @@ import {
   mul,
   offset,
   type StatementBuilder,
+  somePart,
   sub,
   TRUE,
   type Variable,
@@ -246,7 +247,8 @@ export class TileEmitter {
           this.place(output, tile.origin, element, pointers, rest),
           values.emit(nest.value, point),
         ];
-        if (elementwise) stores.push(() => code.store(...place, value));
+        const held = elementwise && somePart(value, (part) => part.kind === "load") ? code.let("v", value) : value;
+        if (elementwise) stores.push(() => code.store(...place, held));
         else code.store(...place, value);
       });
     });

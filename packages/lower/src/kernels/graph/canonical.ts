@@ -2,6 +2,7 @@ import { simplify } from "@residua/arith";
 import {
   type Axis,
   argsort,
+  type Compute,
   computeOver,
   constantOf,
   type Expr,
@@ -23,7 +24,7 @@ import {
   type Variable,
   variable,
 } from "@residua/ir-core";
-import { rewriter } from "../dag.js";
+import { partsOf, rewriter } from "../dag.js";
 import type { Region } from "../region.js";
 
 export interface Graph {
@@ -42,6 +43,12 @@ const isCopy = (tensor: Tensor): tensor is Tensor & { body: { tensor: Tensor } }
   tensor.body.kind === "read" &&
   exprsEqual(tensor.body.tensor.shape, tensor.shape) &&
   tensor.body.indices.every((index, dim) => index === tensor.axes[dim] || constantOf(tensor.shape[dim]!) === 1);
+
+/** For each axis, whether it has several steps and the elements are the same at all of them. */
+function idleAxes({ axes, shape, body }: Compute): boolean[] {
+  const parts = partsOf([body]);
+  return axes.map((axis, dim) => (constantOf(shape[dim]!) ?? 0) > 1 && !parts.has(axis));
+}
 
 /** Rewrites tensors over one shared set of axis variables, which makes equal definitions equal as expressions. */
 class Canonicaliser {
@@ -76,11 +83,13 @@ class Canonicaliser {
         renamed.set(axis.variable, int(0));
         return [];
       });
+    let reduces = false;
     const rewrite = rewriter((e) => {
       if (e.kind === "variable") return renamed.get(e);
       if (e.kind === "unary" && e.op === "stopGradient") return rewrite(e.a);
-      if (e.kind === "read") return this.read(e.tensor, e.indices.map(rewrite));
+      if (e.kind === "read") return this.read(e.tensor, e.indices.map(rewrite), reduces);
       if (e.kind !== "reduce") return undefined;
+      reduces = true;
       const axes = bind(e.axes);
       if (axes.some((axis) => isZero(axis.extent))) return literal(e.type, reductionOf(e.reducer, e.type).empty);
       return axes.length === 0 ? rewrite(e.body) : reduce(e.reducer, axes, rewrite(e.body));
@@ -94,8 +103,10 @@ class Canonicaliser {
       case "placeholder":
       case "constant":
         return { ...tensor, shape };
-      case "compute":
-        return computeOver(tensor.name, tensor.axes.map(name), shape, rewrite(tensor.body));
+      case "compute": {
+        const rebuilt = computeOver(tensor.name, tensor.axes.map(name), shape, rewrite(tensor.body));
+        return reduces ? this.reducedOnce(rebuilt, tensor) : rebuilt;
+      }
       case "scatter":
         return scatter(this.canonical.get(tensor.base)!, {
           combine: tensor.combine,
@@ -111,23 +122,33 @@ class Canonicaliser {
     }
   }
 
-  private read(source: Tensor, indices: readonly Expr[]): Expr {
+  /** A reduction that ignores an axis, as the gradient of a plain sum does, is computed once and then repeated. */
+  private reducedOnce(tensor: Compute, original: Tensor): Compute {
+    const idle = idleAxes(tensor);
+    if (!idle.includes(true)) return tensor;
+    const pinned = (items: readonly Expr[], to: number) => items.map((item, dim) => (idle[dim] ? int(to) : item));
+    const narrow = this.intern(computeOver(tensor.name, tensor.axes, pinned(tensor.shape, 1), tensor.body), original);
+    return computeOver(tensor.name, tensor.axes, tensor.shape, read(narrow, pinned(tensor.axes, 0)));
+  }
+
+  private read(source: Tensor, indices: readonly Expr[], inReduction: boolean): Expr {
     const tensor = this.canonical.get(source)!;
     const single = (extent: Expr) => constantOf(extent) === 1;
     if (tensor.kind === "constant" && tensor.shape.every(single)) return literal(tensor.dtype, scalarOf(tensor.value));
     if (tensor.kind === "compute" && tensor.body.kind === "literal") return tensor.body;
+    const idle = inReduction && tensor.kind === "compute" ? idleAxes(tensor) : [];
     return read(
       tensor,
-      indices.map((index, dim) => (single(tensor.shape[dim]!) ? int(0) : index)),
+      indices.map((index, dim) => (idle[dim] || single(tensor.shape[dim]!) ? int(0) : index)),
     );
   }
 
   add(original: Tensor): void {
     const rebuilt = this.rebuild(original);
-    if (isCopy(rebuilt)) {
-      this.canonical.set(original, rebuilt.body.tensor);
-      return;
-    }
+    this.canonical.set(original, isCopy(rebuilt) ? rebuilt.body.tensor : this.intern(rebuilt, original));
+  }
+
+  private intern(rebuilt: Tensor, original: Tensor): Tensor {
     const twins = rebuilt.kind === "compute" && this.share ? (this.byHash.get(rebuilt.hash) ?? []) : undefined;
     let tensor = twins?.find(
       (twin) =>
@@ -142,7 +163,7 @@ class Canonicaliser {
       if (twins) this.byHash.set(rebuilt.hash, [...twins, tensor]);
       this.originals.set(tensor, original);
     }
-    this.canonical.set(original, tensor);
+    return tensor;
   }
 }
 

@@ -16,6 +16,7 @@ import { type Orientation, orient } from "../schedule/orient.js";
 import { allocate, type Storage } from "../storage.js";
 import { flatten, writeTo } from "./flatten.js";
 import { type Access, allAxes, isUnitStride, type Nest, strideOf } from "./nest.js";
+import { peelEnds } from "./peel.js";
 import { splitAxes } from "./split-axes.js";
 
 /** A nest that knows where it reads and writes, and which way its vectors lie. */
@@ -70,6 +71,8 @@ export function placeBody(original: Body, tensor: Tensor, storage: Storage, targ
   const { innermost, transposed, vectorAxis } = orientation;
   const dim = body.position.findIndex((index) => somePart(index, (part) => part === innermost));
   let nest = writeTo(computation, settled ?? storage.settle(tensor, dim < 0 ? tensor.shape.length - 1 : dim), dtype);
+  const peeled = innermost && peelEnds(body, innermost);
+  if (peeled) return peeled.flatMap((part) => placeBody(part, tensor, storage, target));
 
   const before: PlacedNest[] = [];
   if (transposed) {

@@ -26,7 +26,7 @@ interface Split {
   readonly inner: Axis;
 }
 
-const isDivision = (e: Expr): e is Binary =>
+export const isDivision = (e: Expr): e is Binary =>
   e.kind === "binary" && e.type === "index" && (e.op === "floorDiv" || e.op === "floorMod");
 
 function findSplit(roots: readonly Expr[], extents: Extents): Split | undefined {
@@ -58,7 +58,7 @@ function applySplit({ axis, outer, inner }: Split, extents: Map<Expr, Expr>): (e
   for (const [known, extent] of extents) analyser.bindRange(known as Variable, int(0), extent);
   const joined = new Map([[axis, add(mul(outer.variable, inner.extent), inner.variable)]]);
   return rewriter((part) => {
-    if (part.type !== "index" || somePart(part, (e) => e.kind === "read" || e.kind === "reduce")) return undefined;
+    if ((part.kind === "binary" ? part.a : part).type !== "index" || somePart(part, (e) => e.kind === "read" || e.kind === "reduce")) return undefined;
     const replaced = substitute(part, joined);
     return replaced === part ? part : analyser.simplify(replaced);
   });

@@ -9,6 +9,7 @@ import {
   footprint,
   isUnitStride,
   type Nest,
+  pinnedAxes,
   stepsOf,
   strideOf,
 } from "../nest/nest.js";
@@ -103,6 +104,19 @@ function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, target:
   return { ...base, rowAxis: rowAxis.variable, rows, unrolledAxis: window.variable };
 }
 
+/** Where the innermost axis is too short for a vector, its steps become the rows of a tile along the next axis. */
+function interleavedSchedule(nest: Nest, base: Schedule, target: Target): Schedule | undefined {
+  const [along, short] = nest.axes.slice(-2);
+  const rows = short && constantOf(short.extent);
+  if (!rows || rows > 3 || !isUnitStride(nest.output, short.variable)) return undefined;
+  const { variable, extent } = along!;
+  const lanes = lanesFor(nest.output.dtype, extent, target);
+  const isNear = (read: Access) => Math.abs(estimate(strideOf(read, variable))) <= rows;
+  const fits = constantOf(strideOf(nest.output, variable)) === rows && nest.reads.every(isNear);
+  if (lanes === 1 || !fits || pinnedAxes(nest).has(variable)) return undefined;
+  return { ...base, vectorAxis: variable, lanes, rowAxis: short.variable, rows, cyclesPerStep: base.cyclesPerStep / 2 };
+}
+
 /** `exact` asks that no element be written twice. */
 export function chooseSchedule(
   nest: Nest,
@@ -142,6 +156,8 @@ export function chooseSchedule(
   if (vectorAxis && template === "window" && lanes > 1 && !costly)
     return windowSchedule(nest, base, vectorCount, target);
   if (template === "ordered") return base;
+  const interleaved = template === "elementwise" && lanes === 1 && interleavedSchedule(nest, base, target);
+  if (interleaved) return interleaved;
 
   const source = dominantRead(nest);
   const across = source && nest.axes.find(({ variable }) => variable !== vectorAxis && isUnitStride(source, variable));
