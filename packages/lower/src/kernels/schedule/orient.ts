@@ -77,6 +77,13 @@ function orientProduct(
   const isChannel = (axis: Axis) =>
     factors.every((factor) => runsAlong(factor, axis)) && lanesFor(dtype, axis.extent, target) > 1;
   if (nest.axes.some(isChannel)) return undefined;
+  // So it is once the factor that does not slide is transposed, as the adjoint in a depthwise gradient may need to be.
+  for (const [factor, other] of pairs) {
+    const channel = nest.axes.find((axis) => isUnitStride(other, axis.variable) && factor.strides.has(axis.variable));
+    if (!channel || lanesFor(dtype, channel.extent, target) === 1 || ownAxes(factor, other).length > 0) continue;
+    if (slides(other, nest) && !slides(factor, nest))
+      return { template: "window", vectorAxis: channel.variable, innermost: channel.variable, transposed: factor };
+  }
 
   // Results are best laid out along the weights' own axis, since that is what the next convolution reduces over.
   const weights =
@@ -112,13 +119,17 @@ function orientProduct(
   }
   for (const axis of nest.reduction!.axes) {
     const lanes = lanesFor(dtype, axis.extent, target);
-    if (lanes === 1 || !factors.every((factor) => runsAlong(factor, axis))) continue;
+    const [across, ...more] = factors.filter((factor) => !runsAlong(factor, axis));
+    if (lanes === 1 || more.length > 0) continue;
+    if (across && (!across.strides.has(axis.variable) || slides(across, nest))) continue;
+    const copying = across ? footprint(across, axes) * CYCLES_TO_TRANSPOSE : 0;
     const steps = (depth / estimate(axis.extent)) * Math.ceil(estimate(axis.extent) / lanes);
     const streaming = Math.max(0.7, target.vectorBytes / 32);
-    consider(outputs * (steps * streaming + CYCLES_TO_SUM_LANES), {
+    consider(outputs * (steps * streaming + CYCLES_TO_SUM_LANES) + copying, {
       template: "matrix-vector",
       vectorAxis: axis.variable,
       innermost: fixed,
+      transposed: across,
     });
   }
   return best;
