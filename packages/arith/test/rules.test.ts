@@ -43,13 +43,22 @@ function term(e: Expr): string {
   throw new Error(`no term for ${e.kind}`);
 }
 
-/** Looks for integers at which the two sides differ. The limit counts steps, so the verdict is the same everywhere. */
-function counterexample(rule: Rule): Promise<string> {
+/**
+ * Looks for integers at which the two sides differ. Where Z3 gives up, it gets each sign of the next name in turn.
+ * The limit counts steps, so the verdict is the same on every machine.
+ */
+async function counterexample(rule: Rule, names = "xab"): Promise<string> {
   const { before, after, when } = parseRule(rule);
   const solver = new Solver();
-  solver.set("rlimit", 1_000_000);
+  solver.set("rlimit", 300_000);
   solver.fromString(`${DEFINITIONS} (assert (and ${term(when)} (distinct ${term(before)} ${term(after)})))`);
-  return solver.check();
+  const verdict = await solver.check();
+  if (verdict !== "unknown" || names === "") return verdict;
+  for (const sign of [">= 0", "< 0"]) {
+    const part = await counterexample({ ...rule, when: `(${rule.when}) && ${names[0]} ${sign}` }, names.slice(1));
+    if (part !== "unsat") return part;
+  }
+  return "unsat";
 }
 
 test.each(rules())("Z3 proves $before = $after when $when", async (rule) => {

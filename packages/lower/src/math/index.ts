@@ -7,6 +7,7 @@ import {
   type Expr,
   forEachStatement,
   isFloat,
+  isHalf,
   type LoopFunction,
   mapChildren,
   mapStatement,
@@ -17,9 +18,11 @@ import {
   somePart,
   type Target,
   unary,
+  type ValueType,
   type Work,
 } from "@residua/ir-core";
 import { Floats, type Routine } from "./floats.js";
+import { HalfWidening } from "./halves.js";
 import { MathLibrary, ROUTINES, type RoutineName } from "./library.js";
 import { constantPower } from "./logarithm.js";
 
@@ -29,10 +32,13 @@ const SHORT_ROUTINES: ReadonlySet<RoutineName> = new Set(["exp", "sigmoid", "tan
 const isMath = (e: Expr): boolean =>
   (e.kind === "unary" || e.kind === "binary") && (e.op in ROUTINES || e.op === "floorDiv") && isFloat(e.type);
 
-function usesMath(fn: LoopFunction): boolean {
-  let found = false;
+const hasHalfType = ({ type }: ValueType): boolean => isHalf(type);
+const isMissing = (e: Expr): boolean => isMath(e) || hasHalfType(e);
+
+function uses(fn: LoopFunction, test: (e: Expr) => boolean): boolean {
+  let found = fn.params.some(test);
   forEachStatement(fn.body, (s) => {
-    found ||= operandsOf(s).some((e) => somePart(e, isMath));
+    found ||= operandsOf(s).some((e) => somePart(e, test)) || (s.kind === "call" && s.results.some(test));
   });
   return found;
 }
@@ -93,9 +99,29 @@ class Expansion {
   }
 }
 
-/** Replaces the float operations that no machine has by plain arithmetic, and adds the functions that this takes. */
+function* widened(halves: HalfWidening, statements: readonly Statement[]): Work<Statement[]> {
+  const result: Statement[] = [];
+  for (const s of statements) {
+    const done = new Map<readonly Statement[], Statement[]>();
+    for (const nested of bodiesOf(s)) done.set(nested, yield* descend(widened(halves, nested)));
+    result.push(
+      halves.statement(
+        s,
+        mapStatement(s, halves.expr, (nested) => done.get(nested)!),
+      ),
+    );
+  }
+  return result;
+}
+
+/** Replaces the float operations and types that no machine has by plain arithmetic, and adds the functions that this takes. */
 export function expandMath(functions: readonly LoopFunction[], target: Target): LoopFunction[] {
   const expansion = new Expansion(target);
-  const expanded = functions.map((fn) => (usesMath(fn) ? { ...fn, body: runWork(expansion.body(fn.body)) } : fn));
-  return [...expansion.library.functions.values(), ...expanded];
+  const halves = new HalfWidening();
+  const expanded = functions.map((fn) => {
+    if (!uses(fn, isMissing) && !fn.results.some(hasHalfType)) return fn;
+    const body = runWork(expansion.body(fn.body));
+    return { ...fn, ...halves.signature(fn), body: uses(fn, hasHalfType) ? runWork(widened(halves, body)) : body };
+  });
+  return [...expansion.library.functions.values(), ...halves.functions.values(), ...expanded];
 }
