@@ -294,6 +294,30 @@ importers:
         specifier: workspace:^
         version: link:../../packages/residua
 
+  tools/platforms:
+    devDependencies:
+      '@residua/codegen-c':
+        specifier: workspace:^
+        version: link:../../packages/codegen-c
+      '@residua/codegen-wasm':
+        specifier: workspace:^
+        version: link:../../packages/codegen-wasm
+      '@residua/ir-core':
+        specifier: workspace:^
+        version: link:../../packages/ir-core
+      '@residua/runtime':
+        specifier: workspace:^
+        version: link:../../packages/runtime
+      playwright-core:
+        specifier: ^1.66.1
+        version: 1.66.1
+      residua:
+        specifier: workspace:^
+        version: link:../../packages/residua
+      vite:
+        specifier: 8.4.6
+        version: 8.4.6(@types/node@20.19.43)(esbuild@0.28.2)
+
   tools/repository:
     devDependencies:
       '@residua/arith':
@@ -1370,6 +1394,11 @@ packages:
     resolution: {integrity: sha512-uB80kBFb/tfd68bVleG9T5GGsGPjJrLAUpR5PZIrhBnIaRTQRjqdJSsIKkOP6OAIFbj7GOrcudc5pNjZ+geV2g==}
     engines: {node: '>=6'}
 
+  playwright-core@1.66.1:
+    resolution: {integrity: sha512-lP5efAl+gYWinAxY57w9Nmrx84KG5xTxwNkMp+wygEFVXHLLjSIoVqRqW0DgJlLcTdr4qOKjyiyMb3tLHxJBAg==}
+    engines: {node: '>=20'}
+    hasBin: true
+
   postcss@8.5.35:
     resolution: {integrity: sha512-BcO2AITrmcLMT9E6ePMePF2b8zIO3bDQrwcojnCZFncJ0V5cdITS09TOST7mj1wm/lCCMPmwkYUX3kY5zdLifA==}
     engines: {node: ^10 || ^12 || >=14}
@@ -2420,6 +2449,8 @@ snapshots:
   picomatch@4.0.7: {}
 
   pify@4.0.1: {}
+
+  playwright-core@1.66.1: {}
 
   postcss@8.5.35:
     dependencies:
