@@ -6,11 +6,13 @@ export interface Budgets {
   readonly steps: number;
   /** Bindings that an unrolled loop may leave in the residual program. */
   readonly size: number;
+  /** Those of them that make a large tensor. Each is a kernel to compile, and no faster for being unrolled. */
+  readonly kernels: number;
   /** Specialised copies of one function. Further calls share a general one. */
   readonly versions: number;
 }
 
-export const DEFAULT_BUDGETS: Budgets = { freeSteps: 20_000, steps: 40_000, size: 4_096, versions: 256 };
+export const DEFAULT_BUDGETS: Budgets = { freeSteps: 20_000, steps: 40_000, size: 4_096, kernels: 256, versions: 256 };
 
 /** An amount of work: bindings evaluated, and bindings left in the residual program. */
 export interface Cost {

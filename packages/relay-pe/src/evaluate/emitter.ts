@@ -1,14 +1,22 @@
-import { local, type Span, type Term, type Type } from "@residua/ir-core";
+import { constantOf, local, type Span, type Term, type Type } from "@residua/ir-core";
 import type { Cost } from "./budgets.js";
 import { Clock, type Dynamic, type Partial, type Scope } from "./partial.js";
 
 /** A moment to which evaluation can be rolled back. */
 export interface Mark extends Cost {
   readonly scope: Scope;
+  readonly kernels: number;
   readonly bindings: number;
   readonly trail: number;
   readonly time: number;
 }
+
+const FEWEST_ELEMENTS_IN_LARGE = 128;
+
+const isLarge = (type: Type) =>
+  type.kind === "tensor" &&
+  type.shape.reduce((count, dim) => count * ((dim === "?" ? undefined : constantOf(dim)) ?? Infinity), 1) >=
+    FEWEST_ELEMENTS_IN_LARGE;
 
 /** Whether a rollback has spared the binding of `value`, and its block is still open. */
 export function isInScope(value: Dynamic | undefined): value is Dynamic {
@@ -23,6 +31,7 @@ export class Emitter implements Cost {
   scope: Scope = { bindings: [], depth: 0, open: false };
   steps = 0;
   size = 0;
+  kernels = 0;
   private readonly trail: (() => void)[] = [];
 
   beginFunction(): void {
@@ -46,6 +55,7 @@ export class Emitter implements Cost {
   emit(term: Term, type: Type, name = "t", span?: Span, scope: Scope = this.scope): Dynamic {
     const bound = local(name, type);
     this.size++;
+    if (term.kind === "op" && isLarge(type)) this.kernels++;
     const index = scope.bindings.push({ local: bound, term, span }) - 1;
     return this.clock.dynamic(bound, { scope, index });
   }
@@ -73,8 +83,16 @@ export class Emitter implements Cost {
   }
 
   mark(): Mark {
-    const { scope, steps, size } = this;
-    return { scope, steps, size, bindings: scope.bindings.length, trail: this.trail.length, time: this.clock.now };
+    const { scope, steps, size, kernels } = this;
+    return {
+      scope,
+      steps,
+      size,
+      kernels,
+      bindings: scope.bindings.length,
+      trail: this.trail.length,
+      time: this.clock.now,
+    };
   }
 
   /** The steps stay spent. */
@@ -82,5 +100,6 @@ export class Emitter implements Cost {
     while (this.trail.length > mark.trail) this.trail.pop()!();
     mark.scope.bindings.length = mark.bindings;
     this.size = mark.size;
+    this.kernels = mark.kernels;
   }
 }

@@ -133,7 +133,11 @@ export class UnfoldingPolicy {
 
   /** A recursion that is not a tail call leaves its code on the way back, so its size shows only then. */
   hasOutgrown({ loopStart }: Unfolding): boolean {
-    return loopStart !== undefined && this.emitter.size - loopStart.mark.size > this.budgets.size;
+    if (!loopStart) return false;
+    const { emitter, budgets } = this;
+    return (
+      emitter.size - loopStart.mark.size > budgets.size || emitter.kernels - loopStart.mark.kernels > budgets.kernels
+    );
   }
 
   private decideLoop(next: Unfolding, start: Unfolding, descends: boolean): Verdict {
