@@ -19,6 +19,8 @@ import { RECURRENT } from "./operators/recurrent.js";
 import { REDUCTIONS } from "./operators/reductions.js";
 import { RESHAPING } from "./operators/reshaping.js";
 import { RESIZING } from "./operators/resize.js";
+import { RUNTIME_FUSED } from "./operators/runtime-fused.js";
+import { RUNTIME_QUANTISED } from "./operators/runtime-quantised.js";
 import { SAMPLING } from "./operators/sampling.js";
 import { SEQUENCES } from "./operators/sequences.js";
 import { SIGNALS } from "./operators/signals.js";
@@ -44,6 +46,8 @@ const CONVERTERS: Converters = {
   ...REDUCTIONS,
   ...RESHAPING,
   ...RESIZING,
+  ...RUNTIME_FUSED,
+  ...RUNTIME_QUANTISED,
   ...SAMPLING,
   ...SEQUENCES,
   ...SIGNALS,

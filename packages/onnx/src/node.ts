@@ -44,16 +44,20 @@ const missing = (name: string): never => refuse(`the attribute ${name} is missin
 /** One node as its converter sees it. */
 export class Node {
   readonly graph: Graph;
-  readonly opset: number;
 
   constructor(
     private readonly stored: StoredNode,
     readonly items: readonly (Item | undefined)[],
     private readonly attributes: readonly Attribute[],
     private readonly surroundings: Surroundings,
+    readonly opset: number = surroundings.opset,
   ) {
     this.graph = surroundings.graph;
-    this.opset = surroundings.opset;
+  }
+
+  /** The same node on other operands, for a converter that builds on another. */
+  withInputs(items: readonly (Item | undefined)[], opset: number = this.opset): Node {
+    return new Node(this.stored, items, this.attributes, this.surroundings, opset);
   }
 
   get outputCount(): number {
@@ -85,10 +89,14 @@ export class Node {
     return this.attributes.find((attribute) => attribute.name === name);
   }
 
-  private list<Field extends "integers" | "floats" | "texts">(name: string, field: Field): Attribute[Field] | undefined {
+  private list<Field extends "integers" | "floats" | "texts">(
+    name: string,
+    field: Field,
+  ): Attribute[Field] | undefined {
     const found = this.attribute(name);
     if (!found) return undefined;
-    const held = found.integers.length + found.floats.length + found.texts.length + (found.tensor || found.graph ? 1 : 0);
+    const held =
+      found.integers.length + found.floats.length + found.texts.length + (found.tensor || found.graph ? 1 : 0);
     return held === found[field].length ? found[field] : refuse(`expected ${field} for the attribute ${name}`);
   }
 

@@ -16,6 +16,8 @@ interface Layer {
   /** The biases of the input's and the state's products. */
   readonly biases: readonly [Value, Value] | undefined;
   readonly activations: readonly Squash[];
+  /** The product of a tensor and transposed weights. */
+  readonly project: (x: Value, weights: Value) => Value;
   /** Gates `first` to `first + count` of a tensor that holds them all along `axis`. */
   readonly gates: (x: Value, first: number, count?: number, axis?: number) => Value;
 }
@@ -33,7 +35,7 @@ const SIMPLE: Cell = {
   gateCount: 1,
   stateCount: 1,
   activations: ["Tanh"],
-  step: ({ recurrent, activations: [f] }, input, [h]) => [f!(input.add(matmul(h!, recurrent, true)))],
+  step: ({ recurrent, project, activations: [f] }, input, [h]) => [f!(input.add(project(h!, recurrent)))],
 };
 
 const resetsAfterProduct = (node: Node) => node.flag("linear_before_reset");
@@ -43,22 +45,27 @@ const GATED: Cell = {
   stateCount: 1,
   activations: ["Sigmoid", "Tanh"],
   keepsBiasesApart: resetsAfterProduct,
-  step({ node, recurrent, biases, gates, activations: [f, g] }, input, [h]) {
+  step({ node, recurrent, project, biases, gates, activations: [f, g] }, input, [h]) {
     const isLate = resetsAfterProduct(node);
-    const product = matmul(h!, isLate ? recurrent : gates(recurrent, 0, 2, 0), true);
+    const product = project(h!, isLate ? recurrent : gates(recurrent, 0, 2, 0));
     const fromState = isLate && biases ? product.add(biases[1]) : product;
     const [update, reset] = [0, 1].map((gate) => f!(gates(input, gate).add(gates(fromState, gate)))) as [Value, Value];
-    const recalled = isLate ? reset.mul(gates(fromState, 2)) : matmul(reset.mul(h!), gates(recurrent, 2, 1, 0), true);
-    return [update.from(1).mul(g!(gates(input, 2).add(recalled))).add(update.mul(h!))];
+    const recalled = isLate ? reset.mul(gates(fromState, 2)) : project(reset.mul(h!), gates(recurrent, 2, 1, 0));
+    return [
+      update
+        .from(1)
+        .mul(g!(gates(input, 2).add(recalled)))
+        .add(update.mul(h!)),
+    ];
   },
 };
 
-const LONG_SHORT_TERM: Cell = {
+export const LONG_SHORT_TERM: Cell = {
   gateCount: 4,
   stateCount: 2,
   activations: ["Sigmoid", "Tanh", "Tanh"],
-  step({ node, direction, recurrent, gates, activations: [f, g, squash] }, input, [h, c]) {
-    const [sums, peepholes] = [input.add(matmul(h!, recurrent, true)), node.optional(7)?.at(0, direction)];
+  step({ node, direction, recurrent, project, gates, activations: [f, g, squash] }, input, [h, c]) {
+    const [sums, peepholes] = [input.add(project(h!, recurrent)), node.optional(7)?.at(0, direction)];
     const gate = (which: number, cell: Value) =>
       f!(peepholes ? gates(sums, which).add(gates(peepholes, which).mul(cell)) : gates(sums, which));
     const admitted = gate(0, c!);
@@ -108,21 +115,25 @@ function scanSteps(cell: Cell, layer: Layer, inputs: Value, start: Value[], isBa
   return [isBackward ? outputs[0]!.op("reverse", { axis: 0 }) : outputs[0]!, ...state];
 }
 
-function recur(node: Node, cell: Cell): Value[] {
-  const stepsFirst = (x: Value) => (node.flag("layout") ? x.withRank(3, "the input").transpose([1, 0, 2]) : x.withRank(3, "the input"));
+/** `prepare` is applied to the input and the state before each is multiplied by its weights. */
+export function recur(node: Node, cell: Cell, prepare: Squash = (x) => x): Value[] {
+  const stepsFirst = (x: Value) =>
+    node.flag("layout") ? x.withRank(3, "the input").transpose([1, 0, 2]) : x.withRank(3, "the input");
   const [x, order] = [stepsFirst(node.input(0)), node.choice("direction", "forward", "reverse", "bidirectional")];
   const [directions, hidden] = [order === "bidirectional" ? 2 : 1, node.input(2).extent(2)];
   const width: Expr = mul(hidden, cell.gateCount);
   const [weights, recurrent] = [node.input(1).withRank(3, "W"), node.input(2).withShape([directions, width, hidden])];
   const [activations, stateShape] = [activationsOf(node, cell, directions), [x.extent(1), hidden]];
-  const gates: Layer["gates"] = (all, first, count = 1, axis = -1) => all.part(axis, mul(hidden, first), mul(hidden, count));
+  const project: Layer["project"] = (rows, matrix) => matmul(prepare(rows), matrix, true);
+  const gates: Layer["gates"] = (all, first, count = 1, axis = -1) =>
+    all.part(axis, mul(hidden, first), mul(hidden, count));
 
   const runs = Array.from({ length: directions }, (_, direction) => {
     const bias = node.optional(3)?.at(0, direction);
     const biases = bias && ([bias.part(0, 0, width), bias.part(0, width, width)] as const);
     const own = activations.slice(direction * cell.activations.length);
-    const layer = { node, direction, recurrent: recurrent.at(0, direction), biases, activations: own, gates };
-    const product = matmul(x, weights.at(0, direction), true);
+    const layer = { node, direction, recurrent: recurrent.at(0, direction), biases, activations: own, project, gates };
+    const product = project(x, weights.at(0, direction));
     const inputs = biases ? product.add(cell.keepsBiasesApart?.(node) ? biases[0] : biases[0].add(biases[1])) : product;
     const start = Array.from({ length: cell.stateCount }, (_, i) => {
       const given = node.optional(5 + i);
@@ -130,13 +141,21 @@ function recur(node: Node, cell: Cell): Value[] {
     });
     return scanSteps(cell, layer, inputs, start, order === "reverse" || direction === 1);
   });
-  const [all, ...last] = runs[0]!.map((_, i) => stack(runs.map((run) => run[i]!), i === 0 ? 1 : 0));
+  const [all, ...last] = runs[0]!.map((_, i) =>
+    stack(
+      runs.map((run) => run[i]!),
+      i === 0 ? 1 : 0,
+    ),
+  );
   return [node.flag("layout") ? all!.moveAxis(2, 0) : all!, ...last.map(stepsFirst)];
 }
 
 const layerOf = (cell: Cell, ...attributes: string[]): Converter =>
   converter(
-    ["activation_alpha activation_beta activations clip direction hidden_size layout output_sequence", ...attributes].join(" "),
+    [
+      "activation_alpha activation_beta activations clip direction hidden_size layout output_sequence",
+      ...attributes,
+    ].join(" "),
     (node) => recur(node, cell),
   );
 
