@@ -65,6 +65,7 @@ const MOVING: Case[] = [
   ['layout_transform(%a, src_layout="NCHW2c", dst_layout="NHWC3c")', [1, 3, 2, 2, 2]],
   ["concatenate((%a, %b, %a, %c), axis=1)", [2, 3], [2, 1], [2, 0]],
   ["stack((%a, %b, %a), axis=1)", [2, 3], [2, 3]],
+  ["narrow(%a, axis=1, start=1, length=2)", [2, 4]],
   ["split(%a, indices_or_sections=3, axis=1).1", [2, 6]],
   ["(let %s = split(%a, indices_or_sections=[1, 3, 5]); %s.0 * %s.1 + %s.2 * %s.3)", [7]],
   ...each([1, 2, 3], (step) => [
@@ -161,6 +162,7 @@ const SLIDING: Case[] = [
     [`nn.conv(%a, %b, strides=[${stride}], padding=[4, 0])`, [2, 2, 6], [3, 2, 3]],
     [`nn.conv(%a, %b, strides=[${stride}], padding=[1])`, [1, 1, 3, 2, 3], [2, 1, 2, 2, 3]],
     [`nn.conv_transpose(%a, %b, groups=2, strides=[${stride}], output_padding=[1])`, [1, 4, 3], [4, 2, 3]],
+    [`nn.sum_pool(%a, pool_size=[3], strides=[${stride}], padding=[1])`, [2, 2, 6]],
     [`nn.max_pool(%a, pool_size=[3], strides=[${stride}], ceil_mode=True)`, [2, 2, 6]],
     [`nn.avg_pool(%a, pool_size=[3], strides=[${stride}], padding=[1], ceil_mode=True)`, [2, 2, 6]],
     [`nn.avg_pool2d(%a, pool_size=[2], strides=[${stride}], padding=[1], count_include_pad=True)`, [1, 2, 3, 3]],

@@ -18,6 +18,7 @@ import {
   analyserOver,
   axesOf,
   bindAxes,
+  hasReduction,
   isZero,
   mentions,
   staysInBounds,
@@ -29,12 +30,13 @@ import { estimateCost } from "./cost.js";
 import { type Summation, simplifyReduction, simplifySum, writeSum } from "./domain.js";
 import { isDivision, isEquation } from "./equations.js";
 import { extractIfCheaper, extractReductions, extractTensor, tabulateScope } from "./extract.js";
+import { inlineTailCall, inlineTensors } from "./inline.js";
 import { liftNonzero } from "./nonzero.js";
 import { padFactors } from "./padding.js";
 import { splitPhases } from "./phases.js";
 import { isSum } from "./reducers.js";
-import { writeOutTaps } from "./taps.js";
 import type { Domain } from "./system.js";
+import { writeOutTaps } from "./taps.js";
 
 /** Padding may add this many multiplications for each that is needed. */
 const MOST_PADDED_WORK = 1.2;
@@ -109,11 +111,14 @@ function simplifyReductions(e: Expr, analyser: Analyser): Expr {
   return simplifyReduction(reduce(e.reducer, e.axes, body) as typeof e, analyser);
 }
 
+/** A mask or a Jacobian, whose condition is of use only inside the sum that reads it. */
+const isMostlyZero = ({ body }: Compute) => !hasReduction(body) && liftNonzero(body).conditions.length > 0;
+
 /** A tensor with the elements of `tensor`, in which no sum runs over terms that a condition on the indices makes zero. */
 export function eliminateZeros(tensor: Compute): Compute {
   const outer = axesOf(tensor);
   const analyser = analyserOver(outer);
-  const { conditions: guards, value } = liftNonzero(tensor.body);
+  const { conditions: guards, value } = liftNonzero(inlineTensors(inlineTailCall(tensor).body, isMostlyZero));
   if (value.kind === "reduce" && isSum(value, analyser)) {
     const inner = analyser.scoped(() => simplifyReductions(value.body, bindAxes(analyser, value.axes)));
     const { conditions, value: term } = liftNonzero(inner);

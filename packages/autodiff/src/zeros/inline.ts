@@ -1,4 +1,4 @@
-import { type Compute, computeOver, type Expr, instantiate, mapChildren, type Tensor } from "@residua/ir-core";
+import { type Compute, computeOver, type Expr, instantiate, mapChildren } from "@residua/ir-core";
 import { hasReduction } from "../graph/scope.js";
 
 /** The element of `tensor` at `indices`, written out. */
@@ -15,7 +15,7 @@ export function inlineTensors(e: Expr, chosen = (tensor: Compute): boolean => !h
 }
 
 /** A compute that only reads another takes on that one's definition, reduction and all. */
-export function inlineTailCall(tensor: Tensor): Tensor {
-  if (tensor.kind !== "compute" || tensor.body.kind !== "read" || tensor.body.tensor.kind !== "compute") return tensor;
+export function inlineTailCall(tensor: Compute): Compute {
+  if (tensor.body.kind !== "read" || tensor.body.tensor.kind !== "compute") return tensor;
   return computeOver(tensor.name, tensor.axes, tensor.shape, elementOf(tensor.body.tensor, tensor.body.indices));
 }

@@ -9,6 +9,7 @@ import {
   not,
   or,
   type Select,
+  TRUE,
   type UnaryOp,
   unary,
 } from "@residua/ir-core";
@@ -57,6 +58,8 @@ function liftSelect({ condition, ifTrue, ifFalse, lazy }: Select): Nonzero {
  */
 export function liftNonzero(e: Expr): Nonzero {
   if (isZero(e)) return { conditions: [FALSE], value: e };
+  if (e.type === "bool")
+    return isIndexOnly(e) ? { conditions: conjunctsOf(e), value: TRUE } : { conditions: [], value: e };
   if (e.kind === "select") return liftSelect(e);
   if (e.kind === "cast" || (e.kind === "unary" && KEEP_ZERO.includes(e.op))) {
     const { conditions, value } = liftNonzero(e.a);

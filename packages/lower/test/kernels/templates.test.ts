@@ -105,6 +105,25 @@ const GRAPHS = {
     },
     /ordered/,
   ],
+  "a short innermost axis, interleaved": [
+    ({ op, input }) => [2, 3].map((repeats) => op("repeat", [input([3, 21])], { repeats, axis: 1 })),
+    /elementwise/,
+  ],
+  "a division that leaves ends over": [
+    ({ op, input }) => op("strided_slice", [op("repeat", [input([70])], { repeats: 3 })], { begin: [1], end: [200] }),
+    /elementwise\nelementwise\nelementwise/,
+  ],
+  "a product with a repeated operand": [
+    ({ op, input }) => op("nn.dense", [op("broadcast_to", [input([9])], { shape: [20, 9] }), input([5, 9])]),
+    /matrix-vector/,
+  ],
+  "convolutions with few or separate channels, and weights that come at run time": [
+    ({ op, input }) => [
+      op("nn.conv", [input([1, 16, 4, 5]), input([3, 16, 3, 3])], { padding: [1] }),
+      op("nn.conv", [input([1, 16, 4, 5]), input([16, 1, 3, 3])], { padding: [1], groups: 16 }),
+    ],
+    /window/,
+  ],
   "integers and doubles": [
     ({ op, input }) =>
       ["int8", "int32", "int64", "float64"].map((dtype) =>
