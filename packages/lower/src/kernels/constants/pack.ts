@@ -7,6 +7,9 @@ import type { Schedule } from "../schedule/schedule.js";
 import type { ConstantPool } from "./pool.js";
 
 type Panels = Pick<Schedule, "vectorAxis" | "lanes" | "vectors">;
+/** A wider destination is written a row at a time, since its columns would not stay in cache. */
+const WIDEST_PANEL = 128;
+
 type Words = Int8Array | Int16Array | Int32Array | BigInt64Array;
 
 /** Elements are moved as integers of their width, which keeps every bit of a NaN. */
@@ -28,11 +31,40 @@ export function offsetTable(access: Access, axes: readonly Axis[]): Int32Array {
   return table;
 }
 
+/** Writes, from `start` on, the element at each sum of a row's offset and a column's. */
 export function gather(source: Words, destination: Words, start: number, rows: Int32Array, columns: Int32Array): void {
-  let at = start;
+  const width = columns.length;
+  let column = 0;
+  for (; width <= WIDEST_PANEL && column + 4 <= width; column += 4)
+    gatherFour(source, destination, start + column, rows, columns, column);
+  if (column === width) return;
   for (let row = 0; row < rows.length; row++) {
     const base = rows[row]!;
-    for (let column = 0; column < columns.length; column++) destination[at++] = source[base + columns[column]!]!;
+    const at = start + row * width;
+    for (let rest = column; rest < width; rest++) destination[at + rest] = source[base + columns[rest]!]!;
+  }
+}
+
+/** Four columns whose offsets stay in registers, in a function small enough for the engine to optimise at once. */
+function gatherFour(
+  source: Words,
+  destination: Words,
+  start: number,
+  rows: Int32Array,
+  columns: Int32Array,
+  first: number,
+): void {
+  const width = columns.length;
+  const a = columns[first]!;
+  const b = columns[first + 1]!;
+  const c = columns[first + 2]!;
+  const d = columns[first + 3]!;
+  for (let row = 0, at = start; row < rows.length; row++, at += width) {
+    const base = rows[row]!;
+    destination[at] = source[base + a]!;
+    destination[at + 1] = source[base + b]!;
+    destination[at + 2] = source[base + c]!;
+    destination[at + 3] = source[base + d]!;
   }
 }
 

@@ -8,24 +8,31 @@ import { filterMatrix } from "./transforms.js";
 
 const asFloats = (bytes: Uint8Array) => new Float32Array(bytes.buffer, bytes.byteOffset, bytes.byteLength / 4);
 
-/** Applies `matrix` to three planes of `length` elements, `apart` from each other, and writes planes `step` apart. */
+/**
+ * Applies `matrix` to three planes of `length` elements that lie one after another, and writes a plane for each of its
+ * rows. The rows of opposite points share their even and odd parts.
+ */
 function mixPlanes(
   matrix: Float64Array,
   from: Float32Array,
   start: number,
-  apart: number,
   to: Float32Array,
   at: number,
-  step: number,
   length: number,
 ): void {
-  for (let row = 0; row < matrix.length / 3; row++) {
+  const last = matrix.length / 3 - 1;
+  const scale = matrix[0]!;
+  for (let row = 1; row < last; row += 2) {
     const [a, b, c] = [matrix[3 * row]!, matrix[3 * row + 1]!, matrix[3 * row + 2]!];
-    const out = at + row * step;
-    for (let i = 0; i < length; i++) {
-      to[out + i] = a * from[start + i]! + b * from[start + apart + i]! + c * from[start + 2 * apart + i]!;
+    for (let i = start, out = at + row * length; i < start + length; i++, out++) {
+      const even = a * from[i]! + c * from[i + 2 * length]!;
+      const odd = b * from[i + length]!;
+      to[out] = even + odd;
+      to[out + length] = even - odd;
     }
   }
+  for (let i = 0; i < length; i++) to[at + i] = scale * from[start + i]!;
+  to.set(from.subarray(start + 2 * length, start + 3 * length), at + last * length);
 }
 
 /** Replaces the filters by their transforms, laid out as [block of outputs][point][input channel][output in block]. */
@@ -57,9 +64,9 @@ export function transformFilters(nest: Nest, plan: WinogradPlan, pool: ConstantP
         rows,
         Int32Array.from({ length: width }, (_, i) => first + i * stride),
       );
-      mixPlanes(matrix, taps, 0, 3 * plane, half, 0, 3 * plane, 3 * plane);
+      mixPlanes(matrix, taps, 0, half, 0, 3 * plane);
       for (let row = 0; row < side; row++) {
-        mixPlanes(matrix, half, 3 * row * plane, plane, to, (block * side + row) * side * plane, plane, plane);
+        mixPlanes(matrix, half, 3 * row * plane, to, (block * side + row) * side * plane, plane);
       }
     }
   });
