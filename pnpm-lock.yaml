@@ -287,6 +287,9 @@ importers:
       '@bufbuild/protobuf':
         specifier: ^2.17.0
         version: 2.17.0
+      '@residua/platform-tests':
+        specifier: workspace:^
+        version: link:../platforms
       onnx-buf:
         specifier: 1.20.0-1
         version: 1.20.0-1

@@ -1,14 +1,13 @@
 // index.mjs [PATTERN]: times the benchmark's models beside ONNX Runtime. With no pattern it also rewrites the table and
-// the chart of docs/performance.md. The peers are installed on first use, outside the workspace's own dependencies.
+// the chart of docs/performance.md.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { MODELS, modelBytes } from "./models.mjs";
+import { checkAgreement, installPeers, PEER_VERSION, PEERS } from "./peers.mjs";
 import { chart, table } from "./report.mjs";
 
-const PEER_VERSION = "1.31.1";
-const PEERS = { wasm: "onnxruntime-web", c: "onnxruntime-node" };
 const COLUMNS = ["wasm", "c"].flatMap((target) =>
   [1, 2].map((threads) => ({
     target,
@@ -16,15 +15,9 @@ const COLUMNS = ["wasm", "c"].flatMap((target) =>
     title: `${target === "c" ? "C" : target}, ${threads} thread${threads > 1 ? "s" : ""}`,
   })),
 );
-const TOLERANCE = 1e-3;
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const cache = here("node_modules/.cache");
-mkdirSync(cache, { recursive: true });
-if (!existsSync(join(cache, "node_modules"))) {
-  const packages = Object.values(PEERS).map((name) => `${name}@${PEER_VERSION}`);
-  execFileSync("npm", ["install", "--prefix", cache, "--ignore-scripts", ...packages], { stdio: ["ignore", 2, 2] });
-}
+const cache = installPeers();
 
 function compare(name, path, { target, threads, title }) {
   const measure = (engine) =>
@@ -39,10 +32,7 @@ function compare(name, path, { target, threads, title }) {
       ]),
     );
   const [ours, peer] = [target, PEERS[target]].map(measure);
-  const limit = TOLERANCE * Math.max(...peer.output.map(Math.abs));
-  if (!peer.output.every((value, i) => Math.abs(value - ours.output[i]) <= limit)) {
-    throw new Error(`${name} (${title}) differs from ONNX Runtime's result`);
-  }
+  checkAgreement(`${name} (${title})`, ours, peer);
   console.error(`${name} (${title}): ${ours.ms.toPrecision(3)} ms beside ${peer.ms.toPrecision(3)} ms`);
   return { ours, peer };
 }

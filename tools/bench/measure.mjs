@@ -3,10 +3,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { countOf, randomFloats } from "./random.mjs";
-
-// V8 takes seconds to optimise ONNX Runtime's wasm, which reads too slow until then.
-const WARM_UP_MS = { "onnxruntime-web": 2500, default: 700 };
-const TIMED_MS = 1000;
+import { timeEngine } from "./timing.mjs";
 
 const [engine, threadCount, path, shapeText, peers] = process.argv.slice(2);
 const threads = Number(threadCount);
@@ -26,25 +23,7 @@ async function theirs(bytes) {
   return () => session.run({ x: new ort.Tensor("float32", data, shape) });
 }
 
-async function medianMs(run, duration) {
-  const times = [];
-  for (const end = performance.now() + duration; times.length < 3 || performance.now() < end; ) {
-    const start = performance.now();
-    const result = run();
-    if (result instanceof Promise) await result;
-    times.push(performance.now() - start);
-  }
-  return times.sort((a, b) => a - b)[times.length >> 1];
-}
-
 const bytes = readFileSync(path);
-const start = performance.now();
-const run = await (engine.startsWith("onnxruntime") ? theirs : ours)(bytes);
-const [output] = Object.values(await run());
-const firstMs = performance.now() - start;
-await medianMs(run, WARM_UP_MS[engine] ?? WARM_UP_MS.default);
-const ms = await medianMs(run, TIMED_MS);
+const measured = await timeEngine(engine, () => (engine.startsWith("onnxruntime") ? theirs : ours)(bytes));
 const peakMb = process.resourceUsage().maxRSS / 1024;
-process.stdout.write(JSON.stringify({ ms, firstMs, peakMb, output: [...output.data.subarray(0, 2000)] }), () =>
-  process.exit(),
-);
+process.stdout.write(JSON.stringify({ ...measured, peakMb }), () => process.exit());

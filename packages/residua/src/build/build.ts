@@ -12,8 +12,8 @@ export interface Build {
   readonly flags: readonly string[];
 }
 
-/** A model is often built on a smaller machine than it runs on. */
-const FEWEST_DEFAULT_THREADS = 4;
+/** So that what is built in a one-core container, or on a page that is not isolated, can still use threads. */
+const FEWEST_DEFAULT_THREADS = 2;
 
 function refuseUnsettled({ values }: Needs): never {
   const cause =

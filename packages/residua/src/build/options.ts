@@ -3,7 +3,7 @@ import { COMPILE_RULES, type CompileOptions, checkOptions, type Rule, SWITCH } f
 
 export interface BuildOptions extends Omit<CompileOptions, "target" | "threads" | "profile" | "flushDenormals"> {
   readonly target?: "wasm" | "c" | undefined;
-  /** The most that the built model can use. By default, the cores available here, and at least 4. */
+  /** The most that the built model can use. By default, the cores available here, and at least 2. */
   readonly threads?: number | undefined;
   /** Gives up some speed for the smallest files: weights are never expanded, and for wasm they are packed. */
   readonly compact?: boolean | undefined;
