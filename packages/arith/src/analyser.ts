@@ -1,4 +1,4 @@
-import { type Expr, type ExprLike, exprEquals, lift, type Variable } from "@residua/ir-core";
+import { type Expr, type ExprLike, ExprMap, exprEquals, lift, somePart, type Variable } from "@residua/ir-core";
 import { assumeCondition, assumeRange } from "./assume.js";
 import { exprBounds } from "./bounds.js";
 import { compact, nodeCount } from "./compact.js";
@@ -97,5 +97,20 @@ export class Analyser {
   }
 }
 
+const MOST_REMEMBERED = 4096;
+/** Answers about extents, which every layer of a model asks again. They rest on no fact, and hold on to no tensor. */
+let remembered: { readonly answers: ExprMap<Expr>; count: number } | undefined;
+
+const isBeyondSizes = (e: Expr) => e.kind === "variable" || e.kind === "read" || e.kind === "segment";
+
 /** Simplifies with no facts but that sizes are not negative. */
-export const simplify = (e: Expr): Expr => new Analyser().simplify(e);
+export function simplify(e: Expr): Expr {
+  if (e.kind === "literal" || e.kind === "size") return e;
+  const known = remembered?.answers.get(e);
+  if (known) return exprEquals(known, e) ? e : known;
+  const simple = new Analyser().simplify(e);
+  if (somePart(e, isBeyondSizes)) return simple;
+  if (!remembered || remembered.count++ > MOST_REMEMBERED) remembered = { answers: new ExprMap(), count: 0 };
+  remembered.answers.set(e, simple);
+  return simple;
+}

@@ -74,12 +74,14 @@ class AddressSharer {
     const scope: Scope = { out: [], loop: loop?.mode === "serial" ? loop : undefined, advances: [] };
     this.scopes.push(scope);
     if (owner?.kind === "for") this.depths.set(owner.variable, depth);
-    for (const s of body) {
+    for (let i = 0; i < body.length; i++) {
+      const s = body[i]!;
       const head = this.statement(s);
       if (hasBodies(s)) scope.out.push(yield* mapBodies(head, (nested) => this.body(nested, head)));
       else {
         scope.out.push(head);
-        for (const v of declaredBy(s)) this.depths.set(v, s.kind === "let" && s.mutable ? PINNED : depth);
+        if (s.kind === "let") this.depths.set(s.variable, s.mutable ? PINNED : depth);
+        else if (s.kind !== "assign" && s.kind !== "store") for (const v of declaredBy(s)) this.depths.set(v, depth);
       }
     }
     this.scopes.pop();
@@ -90,6 +92,7 @@ class AddressSharer {
     if (s.kind === "prefetch")
       return { kind: "prefetch", address: offset(...this.access(this.expr(s.address), int(0), 1)) };
     if (s.kind !== "store") return mapStatement(s, this.expr, same);
+    if (s.index.kind === "literal" && s.buffer.kind === "variable") return mapStatement(s, this.expr, same);
     const [buffer, index] = this.access(this.expr(s.buffer), this.expr(s.index), byteWidth(s.value.type));
     return { kind: "store", buffer, index, value: this.expr(s.value) };
   }

@@ -39,6 +39,7 @@ class Hoister {
   private readonly levels = new Map<Variable, number>();
   /** The outermost scope where the expression that was visited last could be evaluated. */
   private level = 0;
+  private hasInvariant = false;
   private isInLazyArm = false;
   private count = 0;
 
@@ -66,15 +67,19 @@ class Hoister {
   *body(body: Body, owner?: Statement): Work<Body> {
     const depth = this.scopes.length;
     const scope = this.enter(owner);
-    for (const s of body) {
+    for (let i = 0; i < body.length; i++) {
+      const s = body[i]!;
       if (s.kind === "let" && !s.mutable) {
-        const value = this.visit(s.value);
+        const value = this.withPartsMoved(s.value);
         const level = this.level === CONSTANT ? depth : (this.destination(value, this.level) ?? depth);
         this.levels.set(s.variable, level);
-        this.scopes[level]!.out.push(value === s.value ? s : { ...s, value });
+        this.scopes[level]!.out.push(
+          value === s.value ? s : { kind: "let", variable: s.variable, value, mutable: false },
+        );
       } else if (!hasBodies(s)) {
         scope.out.push(mapStatement(s, scope.loopBody > 0 ? this.whole : same, same));
-        for (const v of declaredBy(s)) this.levels.set(v, s.kind === "let" ? Infinity : depth);
+        if (s.kind !== "store" && s.kind !== "assign")
+          for (const v of declaredBy(s)) this.levels.set(v, s.kind === "let" ? Infinity : depth);
       } else if (this.loops.get(s)?.isRegisterTile) scope.out.push(s);
       else scope.out.push(yield* mapBodies(mapStatement(s, this.whole, same), (nested) => this.body(nested, s)));
       // What follows a branch or a call may never be reached.
@@ -103,29 +108,51 @@ class Hoister {
     return name;
   }
 
-  private readonly whole = (e: Expr): Expr => this.moved(this.visit(e), this.level);
+  private readonly whole = (e: Expr): Expr => this.moved(this.withPartsMoved(e), this.level);
+
+  /** The outermost scope where `e` could be evaluated. It notes whether that is outside the loop for any operation in it. */
+  private levelOf(e: Expr, scope: Scope): number {
+    const { kind } = e;
+    if (kind === "variable") return this.levels.get(e) ?? 0;
+    if (kind === "literal" || kind === "segment") return CONSTANT;
+    if (kind === "size") return 0;
+    let level = needsItsGuard(e) ? scope.outermostForGuarded : CONSTANT;
+    if (kind === "binary") level = Math.max(level, this.levelOf(e.a, scope), this.levelOf(e.b, scope));
+    else {
+      const operands = children(e);
+      for (let i = 0; i < operands.length; i++) level = Math.max(level, this.levelOf(operands[i]!, scope));
+    }
+    if (level !== CONSTANT && level < scope.loopBody) this.hasInvariant = true;
+    return level;
+  }
+
+  /** Most expressions have nothing to move, which is quicker to find out than to copy them. */
+  private withPartsMoved(e: Expr): Expr {
+    this.hasInvariant = false;
+    this.level = this.levelOf(e, this.scopes[this.scopes.length - 1]!);
+    return this.hasInvariant ? this.visit(e) : e;
+  }
 
   /** Moves out the largest parts of `e` that can go further than `e` itself. */
   private visit(e: Expr): Expr {
-    if (e.kind === "variable" || e.kind === "size" || e.kind === "literal" || e.kind === "segment") {
-      this.level = e.kind === "variable" ? (this.levels.get(e) ?? 0) : e.kind === "size" ? 0 : CONSTANT;
+    const scope = this.scopes[this.scopes.length - 1]!;
+    const operands = children(e);
+    if (operands.length === 0) {
+      this.level = this.levelOf(e, scope);
       return e;
     }
-    const depth = this.scopes.length - 1;
-    const scope = this.scopes[depth]!;
     const wasInLazyArm = this.isInLazyArm;
-    const operands = children(e);
     const parts: Expr[] = [];
     const levels: number[] = [];
     let level = !needsItsGuard(e) ? CONSTANT : scope.outermostForGuarded;
-    for (const operand of operands) {
-      this.isInLazyArm ||= parts.length > 0 && e.kind === "select" && e.lazy;
-      parts.push(this.visit(operand));
+    const movable = e.kind === "select" && e.lazy ? 1 : operands.length;
+    for (let i = 0; i < operands.length; i++) {
+      this.isInLazyArm ||= i >= movable;
+      parts.push(this.visit(operands[i]!));
       levels.push(this.level);
       level = Math.max(level, this.level);
     }
     this.isInLazyArm = wasInLazyArm;
-    const movable = e.kind === "select" && e.lazy ? 1 : parts.length;
     for (let i = 0; i < movable; i++)
       if (levels[i]! < Math.min(level, scope.loopBody)) parts[i] = this.moved(parts[i]!, levels[i]!);
     this.level = level;

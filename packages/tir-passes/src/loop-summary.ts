@@ -1,4 +1,4 @@
-import { bodiesOf, descend, runWork, type Statement, type Variable, type Work } from "@residua/ir-core";
+import { bodiesOf, runWork, type Statement, type Variable, type Work } from "@residua/ir-core";
 import { writesMemory } from "./effects.js";
 import { type Body, hasBodies } from "./rewrite.js";
 
@@ -15,30 +15,41 @@ export interface LoopSummary {
 interface Tally {
   writes: boolean;
   hasTile: boolean;
-  readonly accumulators: Set<Variable>;
+  /** The vectors that are assigned here and declared further out. */
+  accumulators: Set<Variable> | undefined;
+}
+
+function* scan(list: Body, tally: Tally, summaries: Map<Statement, LoopSummary>): Work<void> {
+  let declared: Variable[] | undefined;
+  for (let i = 0; i < list.length; i++) {
+    const s = list[i]!;
+    const { kind } = s;
+    if (kind === "let") {
+      if (!s.mutable) continue;
+      declared ??= [];
+      declared.push(s.variable);
+    } else if (kind === "assign") {
+      if (s.variable.lanes > 1) tally.accumulators = (tally.accumulators ?? new Set<Variable>()).add(s.variable);
+    } else if (kind === "for" || kind === "block") {
+      const inner: Tally = { writes: false, hasTile: false, accumulators: undefined };
+      yield scan(s.body, inner, summaries);
+      const isRegisterTile = (inner.accumulators?.size ?? 0) >= FEWEST_ACCUMULATORS_IN_A_TILE;
+      const holdsRegisterTile = isRegisterTile || inner.hasTile;
+      summaries.set(s, { writesMemory: inner.writes, isRegisterTile, holdsRegisterTile });
+      tally.writes ||= inner.writes;
+      tally.hasTile ||= holdsRegisterTile;
+      tally.accumulators ??= inner.accumulators;
+      if (inner.accumulators && tally.accumulators !== inner.accumulators)
+        for (const v of inner.accumulators) tally.accumulators!.add(v);
+    } else if (hasBodies(s)) for (const nested of bodiesOf(s)) yield scan(nested, tally, summaries);
+    else tally.writes ||= writesMemory(s);
+  }
+  if (declared && tally.accumulators) for (const v of declared) tally.accumulators.delete(v);
 }
 
 /** A summary of each `for` and `block` in `body`. */
 export function summariseLoops(body: Body): ReadonlyMap<Statement, LoopSummary> {
   const summaries = new Map<Statement, LoopSummary>();
-  const empty = (): Tally => ({ writes: false, hasTile: false, accumulators: new Set() });
-  function* scan(list: Body, tally: Tally): Work<void> {
-    for (const s of list) {
-      if (s.kind === "assign" && s.variable.lanes > 1) tally.accumulators.add(s.variable);
-      else if (s.kind === "for" || s.kind === "block") {
-        const inner = empty();
-        yield* descend(scan(s.body, inner));
-        const isRegisterTile = inner.accumulators.size >= FEWEST_ACCUMULATORS_IN_A_TILE;
-        const holdsRegisterTile = isRegisterTile || inner.hasTile;
-        summaries.set(s, { writesMemory: inner.writes, isRegisterTile, holdsRegisterTile });
-        tally.writes ||= inner.writes;
-        tally.hasTile ||= holdsRegisterTile;
-        for (const v of inner.accumulators) tally.accumulators.add(v);
-      } else if (hasBodies(s)) for (const nested of bodiesOf(s)) yield* descend(scan(nested, tally));
-      else tally.writes ||= writesMemory(s);
-    }
-    if (tally.accumulators.size > 0) for (const s of list) if (s.kind === "let") tally.accumulators.delete(s.variable);
-  }
-  runWork(scan(body, empty()));
+  runWork(scan(body, { writes: false, hasTile: false, accumulators: undefined }, summaries));
   return summaries;
 }

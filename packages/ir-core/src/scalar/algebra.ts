@@ -24,10 +24,10 @@ function operation(
   shorten?: (a: Expr, b: Expr, x: number | undefined, y: number | undefined) => Expr | undefined,
 ): Operation {
   return (left, right) => {
-    const a = lift(left, right);
-    const b = lift(right, left);
-    const x = constantOf(a);
-    const y = constantOf(b);
+    const a = typeof left === "number" ? lift(left, right) : left;
+    const b = typeof right === "number" ? lift(right, left) : right;
+    const x = a.kind === "literal" ? constantOf(a) : undefined;
+    const y = b.kind === "literal" ? constantOf(b) : undefined;
     const folded = x !== undefined && y !== undefined ? fold?.(x, y) : undefined;
     if (typeof folded === "boolean") return folded ? TRUE : FALSE;
     if (folded !== undefined && Number.isSafeInteger(folded)) return int(folded);

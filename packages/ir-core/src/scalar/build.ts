@@ -37,8 +37,11 @@ export function literal(type: ScalarType, value: Scalar): Literal {
 
 const SMALL_INDICES = Array.from({ length: 257 }, (_, value) => literal("index", value));
 
-export const int = (value: Scalar): Literal =>
-  (typeof value === "number" && value >= 0 && value <= 256 && SMALL_INDICES[value]) || literal("index", value);
+export function int(value: Scalar): Literal {
+  if (typeof value !== "number" || (value | 0) !== value) return literal("index", value);
+  if (value >= 0 && value <= 256) return SMALL_INDICES[value | 0]!;
+  return { kind: "literal", type: "index", lanes: 1, hash: hashScalar(value), value };
+}
 
 export const TRUE: Literal = literal("bool", 1);
 export const FALSE: Literal = literal("bool", 0);
@@ -65,13 +68,21 @@ export function binary(op: BinaryOp, a: Expr, b: Expr): Expr {
 }
 
 export function mulAdd(a: Expr, b: Expr, c: Expr): Expr {
-  return { kind: "mulAdd", type: a.type, lanes: a.lanes, hash: hashAll(2, [a, b, c]), a, b, c };
+  return {
+    kind: "mulAdd",
+    type: a.type,
+    lanes: a.lanes,
+    hash: mixHash(mixHash(mixHash(2, a.hash), b.hash), c.hash),
+    a,
+    b,
+    c,
+  };
 }
 
 /** The condition has one lane, or as many as the arms. A lazy one has one. */
 export function choice(condition: Expr, ifTrue: Expr, ifFalse: Expr, lazy: boolean): Expr {
   if (ifTrue.type !== ifFalse.type) throw new Error(`select of ${ifTrue.type} and ${ifFalse.type}`);
-  const hash = hashAll(lazy ? 3 : 4, [condition, ifTrue, ifFalse]);
+  const hash = mixHash(mixHash(mixHash(lazy ? 3 : 4, condition.hash), ifTrue.hash), ifFalse.hash);
   return { kind: "select", type: ifTrue.type, lanes: ifTrue.lanes, hash, lazy, condition, ifTrue, ifFalse };
 }
 

@@ -34,6 +34,7 @@ export function sameHead(a: Expr, b: Expr): boolean {
 export function exprEquals(a: Expr, b: Expr): boolean {
   if (a === b) return true;
   if (a.hash !== b.hash || a.kind !== b.kind || a.type !== b.type || a.lanes !== b.lanes) return false;
+  if (a.kind === "binary" && b.kind === "binary") return a.op === b.op && exprEquals(a.a, b.a) && exprEquals(a.b, b.b);
   return sameHead(a, b) && exprsEqual(children(a), children(b));
 }
 

@@ -11,11 +11,10 @@ import {
   type LoopFunction,
   mapChildren,
   mapStatement,
-  operandsOf,
   runWork,
   type Statement,
   StatementBuilder,
-  somePart,
+  someOperandPart,
   type Target,
   unary,
   type ValueType,
@@ -38,7 +37,7 @@ const isMissing = (e: Expr): boolean => isMath(e) || hasHalfType(e);
 function uses(fn: LoopFunction, test: (e: Expr) => boolean): boolean {
   let found = fn.params.some(test);
   forEachStatement(fn.body, (s) => {
-    found ||= operandsOf(s).some((e) => somePart(e, test)) || (s.kind === "call" && s.results.some(test));
+    found ||= someOperandPart(s, test) || (s.kind === "call" && s.results.some(test));
   });
   return found;
 }

@@ -12,13 +12,18 @@ const LARGEST_END = 40;
 
 export const rangeOf = (start: Expr, end: Expr): Interval => ({ min: start, max: sub(end, 1) });
 
+interface Span {
+  readonly min: number;
+  readonly max: number;
+}
+
 const literalOf = (end: Expr | undefined) => end && constantOf(end);
 
 /** Bounds subscripts over the ranges of counters. */
 export class SubscriptBounds {
   readonly analyser: Analyser = new Analyser();
   private readonly ranges = new Map<Variable, Interval>();
-  private readonly constant = new Set<Expr>();
+  private readonly constant = new Map<Expr, Span>();
 
   /** @param isFixed Whether a part, other than a counter, has one value wherever the bounds will be used. */
   constructor(private readonly isFixed: (part: Expr) => boolean) {}
@@ -29,7 +34,7 @@ export class SubscriptBounds {
     this.ranges.set(counter, range);
     const [least, greatest] = [literalOf(range.min), literalOf(range.max)];
     this.analyser.facts.record(counter, { min: least ?? -Infinity, max: greatest ?? Infinity });
-    if (least !== undefined && greatest !== undefined) this.constant.add(counter);
+    if (least !== undefined && greatest !== undefined) this.constant.set(counter, { min: least, max: greatest });
     else this.constant.delete(counter);
   }
 
@@ -40,10 +45,26 @@ export class SubscriptBounds {
 
   private readonly isLoose = (part: Expr): boolean => this.isSymbolic(part) && !this.isFixed(part);
 
+  /** For a sum of multiples of counters with constant ranges, which most subscripts are. */
+  private plainSpan(e: Expr): Span | undefined {
+    const value = constantOf(e);
+    if (value !== undefined) return { min: value, max: value };
+    if (e.kind !== "binary") return this.constant.get(e);
+    const a = this.plainSpan(e.a);
+    const b = a && this.plainSpan(e.b);
+    if (!b) return undefined;
+    if (e.op === "add") return { min: a.min + b.min, max: a.max + b.max };
+    if (e.op === "sub" && e.b.kind === "literal") return { min: a.min - b.max, max: a.max - b.min };
+    return e.op === "mul" && a.min >= 0 && b.min >= 0 ? { min: a.min * b.min, max: a.max * b.max } : undefined;
+  }
+
   of(subscript: Expr): Interval {
     if (subscript.kind === "literal") return { min: subscript, max: subscript };
     const range = subscript.kind === "variable" && this.ranges.get(subscript);
     if (range) return range;
+    const span = this.plainSpan(subscript);
+    if (span && Number.isSafeInteger(Math.abs(span.min) + Math.abs(span.max)))
+      return { min: int(span.min), max: int(span.max) };
     const symbolic = somePart(subscript, this.isSymbolic) ? this.analyser.interval(subscript, this.ranges) : EVERYTHING;
     const usable = (end: Expr | undefined) => (end && !somePart(end, this.isLoose) ? end : undefined);
     const [min, max] = [usable(symbolic.min), usable(symbolic.max)];

@@ -5,7 +5,6 @@ import { Analyser } from "@residua/arith";
 import {
   bodiesOf,
   children,
-  descend,
   type Expr,
   isFloat,
   type LoopFunction,
@@ -43,24 +42,37 @@ interface Occurrence {
   original: Occurrence | undefined;
   isRepeated: boolean;
   name: Variable | undefined;
+  /** Where it can be reused, and how many register tiles came before it. */
+  scope: Scope | undefined;
+  tilesBefore: number;
 }
 
-interface Available {
-  readonly occurrence: Occurrence;
-  readonly scope: Scope;
-  readonly tilesBefore: number;
+const NONE: readonly never[] = [];
+
+function occurrenceOf(expr: Expr, value: Value, operands: readonly Occurrence[] = NONE): Occurrence {
+  return {
+    expr,
+    value,
+    operands,
+    original: undefined,
+    isRepeated: false,
+    name: undefined,
+    scope: undefined,
+    tilesBefore: 0,
+  };
 }
 
-const NO_OPERANDS: readonly Occurrence[] = [];
+const numberOf = (occurrence: Occurrence) => occurrence.value;
 
 class Eliminator {
   private readonly numbering: Numbering;
   private readonly analyser: Analyser | undefined;
-  private readonly values = new Map<Variable, Value>();
-  /** As `values`, for mutable variables. It is emptied at each loop, which may have assigned any of them. */
-  private readonly current = new Map<Variable, Value>();
-  private readonly mutable = new Set<Variable>();
-  private readonly available = new Map<Value, Available>();
+  /** A leaf is never named, so one occurrence serves for all its uses. */
+  private readonly leaves = new Map<Expr, Occurrence>();
+  /** As `leaves`, for mutable variables. It is emptied at each loop, which may have assigned any of them. */
+  private readonly current = new Map<Expr, Occurrence>();
+  private readonly mutable = new Set<Expr>();
+  private readonly available = new Map<Value, Occurrence>();
   /** The operands of each statement, in the order of the walk. */
   private readonly roots: Occurrence[] = [];
   private memoryVersion = 0;
@@ -82,31 +94,30 @@ class Eliminator {
     return this.repeats === 0 ? body : runWork(this.rebuild(body));
   }
 
-  private valueOf(v: Variable): Value {
-    const values = this.mutable.has(v) ? this.current : this.values;
-    let value = values.get(v);
-    if (!value) {
-      value = this.numbering.unknown(v);
-      values.set(v, value);
+  private leaf(e: Expr): Occurrence {
+    let known = this.leaves.get(e) ?? this.current.get(e);
+    if (!known) {
+      known = occurrenceOf(e, e.kind === "variable" ? this.numbering.unknown(e) : this.numbering.of(e, NONE));
+      (this.mutable.has(e) ? this.current : this.leaves).set(e, known);
     }
-    return value;
+    return known;
   }
 
   private number(expr: Expr): Occurrence {
-    const { analyser } = this;
     const parts = children(expr);
-    const operands = parts.length === 0 ? NO_OPERANDS : parts.map((part) => this.number(part));
-    const numbers = operands.map((operand) => operand.value);
-    let value: Value;
-    if (expr.kind === "variable") value = this.valueOf(expr);
-    else if (analyser && parts.length > 0 && (expr.type === "index" || expr.type === "bool"))
-      value = this.numberPlainly(analyser.normalise(expr));
-    else value = this.numbering.of(expr, numbers, expr.kind === "load" ? this.memoryVersion : 0);
-    return { expr, value, operands, original: undefined, isRepeated: false, name: undefined };
+    if (parts.length === 0) return this.leaf(expr);
+    const operands = parts.map(this.numberOperand);
+    const value =
+      this.analyser && (expr.type === "index" || expr.type === "bool")
+        ? this.numberPlainly(this.analyser.normalise(expr))
+        : this.numbering.of(expr, operands.map(numberOf), expr.kind === "load" ? this.memoryVersion : 0);
+    return occurrenceOf(expr, value, operands);
   }
 
+  private readonly numberOperand = (part: Expr): Occurrence => this.number(part);
+
   private numberPlainly(e: Expr): Value {
-    if (e.kind === "variable") return this.valueOf(e);
+    if (e.kind === "variable") return this.leaf(e).value;
     const numbers = children(e).map((part) => this.numberPlainly(part));
     return this.numbering.of(e, numbers, e.kind === "load" ? this.memoryVersion : 0);
   }
@@ -117,15 +128,18 @@ class Eliminator {
     if (operands.length === 0 || value.isConstant) return;
     const known = this.available.get(value);
     const wouldCrossTile = known && known.tilesBefore < this.tiles && (expr.lanes > 1 || isFloat(expr.type));
-    if (known?.scope.isOpen && !wouldCrossTile) {
-      occurrence.original = known.occurrence;
-      known.occurrence.isRepeated = true;
+    if (known?.scope?.isOpen && !wouldCrossTile) {
+      occurrence.original = known;
+      known.isRepeated = true;
       this.repeats++;
       return;
     }
     const isLazy = expr.kind === "select" && expr.lazy;
     for (let i = 0; i < operands.length; i++) this.findRepeats(operands[i]!, isLazy && i > 0 ? undefined : scope);
-    if (scope) this.available.set(value, { occurrence, scope, tilesBefore: this.tiles });
+    if (!scope) return;
+    occurrence.scope = scope;
+    occurrence.tilesBefore = this.tiles;
+    this.available.set(value, occurrence);
   }
 
   private forgetWhatLoopsChange(): void {
@@ -135,7 +149,8 @@ class Eliminator {
 
   private *scan(body: Body): Work<void> {
     const scope = { isOpen: true };
-    for (const s of body) {
+    for (let i = 0; i < body.length; i++) {
+      const s = body[i]!;
       const loop = hasBodies(s) ? this.loops.get(s) : undefined;
       if (loop?.isRegisterTile) {
         this.tiles++;
@@ -143,21 +158,22 @@ class Eliminator {
         continue;
       }
       let root: Occurrence | undefined;
-      for (const operand of operandsOf(s)) {
-        root = this.number(operand);
+      const operands = operandsOf(s);
+      for (let at = 0; at < operands.length; at++) {
+        root = this.number(operands[at]!);
         this.findRepeats(root, scope);
         this.roots.push(root);
       }
       if (s.kind === "let" && !s.mutable) {
-        root!.name = s.variable;
-        this.values.set(s.variable, root!.value);
+        if (root!.operands.length > 0) root!.name = s.variable;
+        this.leaves.set(s.variable, occurrenceOf(s.variable, root!.value));
       } else if (s.kind === "let" || s.kind === "assign") {
         this.mutable.add(s.variable);
         this.current.delete(s.variable);
       } else if (hasBodies(s)) {
         if (loop) this.forgetWhatLoopsChange();
         if (loop?.holdsRegisterTile) this.tiles++;
-        for (const nested of bodiesOf(s)) yield* descend(this.scan(nested));
+        for (const nested of bodiesOf(s)) yield this.scan(nested);
       } else if (writesMemory(s)) this.memoryVersion++;
     }
     scope.isOpen = false;
@@ -167,8 +183,14 @@ class Eliminator {
     const { expr, operands, original } = occurrence;
     if (original) return original.name!;
     if (operands.length === 0) return expr;
-    const parts = operands.map((operand) => this.write(operand, out));
-    const value = parts.every((part, i) => part === operands[i]!.expr) ? expr : withChildren(expr, parts);
+    let parts: Expr[] | undefined;
+    for (let i = 0; i < operands.length; i++) {
+      const part = this.write(operands[i]!, out);
+      if (part === operands[i]!.expr) continue;
+      parts ??= children(expr).slice();
+      parts[i] = part;
+    }
+    const value = parts ? withChildren(expr, parts) : expr;
     if (!occurrence.isRepeated || occurrence.name) return value;
     occurrence.name = variable(`common${this.names++}`, expr.type, expr.lanes);
     out.push({ kind: "let", variable: occurrence.name, value, mutable: false });
@@ -180,7 +202,8 @@ class Eliminator {
   private *statements(body: Body): Work<Body> {
     const out: Statement[] = [];
     const writeNext = () => this.write(this.roots[this.nextRoot++]!, out);
-    for (const s of body) {
+    for (let i = 0; i < body.length; i++) {
+      const s = body[i]!;
       if (!hasBodies(s)) out.push(mapStatement(s, writeNext, same));
       else if (this.loops.get(s)?.isRegisterTile) out.push(s);
       else out.push(yield* mapBodies(mapStatement(s, writeNext, same), this.rebuild));

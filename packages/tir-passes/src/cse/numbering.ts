@@ -26,7 +26,18 @@ function associates(e: Expr): boolean {
   return op === "add" || op === "mul" || op === "min" || op === "max" || op === "and" || op === "or" || op === "xor";
 }
 
+const NONE: readonly Value[] = [];
+
 const isAlike = (a: Expr, b: Expr) => a.kind === b.kind && a.type === b.type && a.lanes === b.lanes && sameHead(a, b);
+/** The operands of `value`, where it is a chain of the operation of `head` that may grow. */
+const chainIn = ({ operands, head: own }: Value, head: Expr) =>
+  operands.length > 1 && operands.length < LONGEST_CHAIN && isAlike(own, head) ? operands : undefined;
+
+function areSame(a: readonly Value[], b: readonly Value[]): boolean {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return a.length === b.length;
+}
+
 const byId = (a: Value, b: Value) => a.id - b.id;
 
 /** Gives equal numbers to expressions with equal normal forms, by one look-up for each node. */
@@ -39,32 +50,31 @@ export class Numbering {
 
   /** A value that equals no other. */
   unknown(head: Expr): Value {
-    return { id: this.count++, head, operands: [], version: 0, isConstant: false, next: undefined };
+    return { id: this.count++, head, operands: NONE, version: 0, isConstant: false, next: undefined };
   }
 
   private inOrder(head: Expr, operands: readonly Value[]): readonly Value[] {
     if (associates(head)) {
-      const opens = (v: Value) => v.operands.length > 0 && v.operands.length < LONGEST_CHAIN && isAlike(v.head, head);
-      if (operands.some(opens)) return operands.flatMap((v) => (opens(v) ? v.operands : v)).sort(byId);
+      const first = chainIn(operands[0]!, head);
+      const second = chainIn(operands[1]!, head);
+      if (first || second) return (first ?? [operands[0]!]).concat(second ?? operands[1]!).sort(byId);
     } else if (!commutes(head)) return operands;
     return operands[0]!.id > operands[1]!.id ? [operands[1]!, operands[0]!] : operands;
   }
 
   /** The value of the top operation of `head` on `given`. */
   of(head: Expr, given: readonly Value[], version = 0): Value {
-    const operands = this.reorders && head.kind === "binary" ? this.inOrder(head, given) : given;
+    const { kind } = head;
+    const operands = this.reorders && kind === "binary" ? this.inOrder(head, given) : given;
     let hash = operands.length === 0 ? head.hash : version;
-    let isConstant = head.kind !== "load" && head.kind !== "read" && head.kind !== "size" && head.kind !== "variable";
-    for (const operand of operands) {
-      hash = mixHash(hash, operand.id);
-      isConstant &&= operand.isConstant;
+    let isConstant = kind !== "load" && kind !== "read" && kind !== "size" && kind !== "variable";
+    for (let i = 0; i < operands.length; i++) {
+      hash = mixHash(hash, operands[i]!.id);
+      isConstant &&= operands[i]!.isConstant;
     }
     const first = this.table.get(hash);
-    for (let known = first; known; known = known.next) {
-      const { operands: others } = known;
-      if (known.version !== version || others.length !== operands.length || !isAlike(known.head, head)) continue;
-      if (others.every((other, i) => other === operands[i])) return known;
-    }
+    for (let known = first; known; known = known.next)
+      if (known.version === version && areSame(known.operands, operands) && isAlike(known.head, head)) return known;
     const value = { id: this.count++, head, operands, version, isConstant, next: first };
     this.table.set(hash, value);
     return value;
