@@ -1,6 +1,7 @@
+import { printModule } from "@residua/ir-core";
 import { expect, test } from "vitest";
-import { type Budgets, printTrace, type Trace, type TraceNode } from "../src/index.js";
-import { bool, count, evaluated, floats, int, list, load, residualOf, run } from "./modules.js";
+import { type Budgets, bindConstants, printTrace, type Trace, type TraceNode } from "../src/index.js";
+import { bool, count, evaluated, floats, int, list, load, residualOf, right, run } from "./modules.js";
 
 const STAMPS_ALONE = { freeSteps: 0 };
 
@@ -100,6 +101,10 @@ test.each([
     "both arms of a run-time if",
     "def @f(%n: int32, %x: int32) -> int32 { if (%n == 0) { %x } else if (%x < 0) { @f(%n - 1, %x + 1) } else { @f(%n - 1, %x - 2) } } def @main(%x: int32) { @f(40, %x) }",
   ],
+  [
+    "a thousand products of matrices",
+    "def @main(%x: Tensor[(64, 64), float32]) { @iterate(fn(%h) { tanh(nn.dense(%h, %x)) }, 1000)(%x) }",
+  ],
   ["a growing list", "def @f(%l: List[int32]) -> int32 { @f(Cons(1, %l)) } def @main() { @f(Nil) }"],
   ["a growing function", "def @f(%g: fn(int32) -> int32) -> int32 { @f(@compose(%g, %g)) } def @main() { @f(@id) }"],
   [
@@ -133,6 +138,18 @@ test("filtering a known list by a run-time test stays linear", () => {
     const source = `def @main(%x: int32) { @filter(fn(%v) { mod(%v, %x) == 0 }, ${items(element)}) }`;
     expect(count(residualOf(source, [[int(7)]]))).toBeLessThan(60 * 20);
   }
+});
+
+test("a search of a long known list does not nest as deeply as the list is long", () => {
+  const source = `
+    def @has(%items: List[int32], %x: int32) -> bool {
+      match %items { Cons(%item, %rest) => if (%item == %x) { True } else { @has(%rest, %x) }, Nil => False }
+    }
+    def @main(%items: List[int32], %x: int32) { @has(%items, %x) }`;
+  const items = list(Array.from({ length: 5000 }, (_, i) => int(i)));
+  const residual = evaluated(right(bindConstants(load(source), new Map([["items", items]]))));
+  expect(count(residual, "match", "construct")).toBe(0);
+  expect(run(load(printModule(residual)), int(4999))).toEqual(bool(true));
 });
 
 test("a failure in a branch that is not taken is no error", () => {

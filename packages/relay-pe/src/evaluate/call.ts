@@ -1,4 +1,5 @@
-import { isInteger, mixHash, scalarOf, type Type } from "@residua/ir-core";
+import { mixHash, type Type } from "@residua/ir-core";
+import { isWholeNumber, numberIn } from "./counters.js";
 import { type Code, type Compound, isCompound, type Partial } from "./partial.js";
 
 /** A call of a function whose code is known. */
@@ -43,7 +44,6 @@ export function operandsOf(call: Call): (Partial | undefined)[] {
 /** The number that must fall: a whole number's own value, or else the creation time. Unknown values count as 0. */
 export function stampOf(value: Partial | undefined): number {
   if (!value || value.kind === "dynamic") return 0;
-  if (value.kind !== "tensor") return value.stamp;
-  const { dtype, shape } = value.atom.value;
-  return shape.length === 0 && isInteger(dtype) ? Math.max(0, Number(scalarOf(value.atom.value))) : value.stamp;
+  const { stamp } = value;
+  return isWholeNumber(value) ? Math.max(0, numberIn(value)) : stamp;
 }

@@ -187,10 +187,8 @@ export class Evaluator {
   private match(term: Of<"match">, binding: Binding, environment: Environment): Evaluation {
     const { emitter, residualiser, module } = this.parts;
     const subject = this.value(term.subject, environment);
-    let plan = planMatch(emitter, subject, term.clauses);
-    // No clause fits. That is an error only if this code runs, so the match stays, on a copy that hides the subject.
-    if (plan.candidates.length === 0)
-      plan = planMatch(emitter, emitter.emit(residualiser.atom(subject), subject.type), term.clauses.slice(0, 1));
+    // Where no clause fits, a `match?` with no clauses stays: that is an error only if this code runs.
+    const plan = planMatch(emitter, subject, term.clauses);
     const enter = ({ bound, body }: Candidate) => {
       for (const [local, value] of bound) this.bind(environment, local, value, binding.span);
       return this.block(body, environment);
@@ -208,7 +206,7 @@ export class Evaluator {
       kind: "match",
       subject: residual,
       clauses: blocks.map((body, i) => ({ pattern: patterns[i]!, body })),
-      partial: term.partial && candidates.every(({ tests }) => tests.size > 0),
+      partial: (term.partial || candidates.length === 0) && candidates.every(({ tests }) => tests.size > 0),
     }));
   }
 

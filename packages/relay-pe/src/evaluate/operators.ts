@@ -26,6 +26,7 @@ import {
   someAttribute,
 } from "@residua/ops";
 import * as E from "fp-ts/lib/Either.js";
+import { noteFolding } from "./counters.js";
 import { type Emitter, isInScope } from "./emitter.js";
 import { type Compound, type Dynamic, isClosed, keyOf, type Partial } from "./partial.js";
 import type { Residualiser } from "./residualise.js";
@@ -67,7 +68,11 @@ export class OperatorEvaluator {
   apply(term: Operation, args: readonly Partial[], { local, span }: Binding): Partial {
     const type = this.resultType(term, args, local.type);
     const folded = type && this.fold(term, args, type);
-    if (folded) return this.partial(folded);
+    if (folded) {
+      const value = this.partial(folded);
+      noteFolding(args, type.kind === "tensor" && type.dtype === "bool", value.stamp);
+      return value;
+    }
     const key = `${term.op} ${args.map(operandKey).join()} ${attributesKey(term.attrs)}`;
     const equal = this.made.get(key);
     if (isInScope(equal)) return equal;

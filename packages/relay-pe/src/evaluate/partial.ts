@@ -52,6 +52,10 @@ export interface Dynamic extends Stamped<"dynamic"> {
 
 export interface StaticTensor extends Stamped<"tensor"> {
   readonly atom: Constant;
+  /** When a comparison of it was last folded. */
+  comparedAt?: number;
+  /** If it has chosen a part of static data: how many parts that has, and the function that did the choosing. */
+  chose?: { readonly among: number; readonly through?: Code };
 }
 
 /** A tuple, a constructor's value or a closure, whose parts may be dynamic. */
@@ -91,6 +95,7 @@ export type Partial = Dynamic | StaticTensor | Compound | Cell;
 export type Head = Pick<Compound, "kind" | "type" | "ctor" | "code" | "origin" | "isOpaque">;
 
 export const isCompound = (value: Partial): value is Compound => "parts" in value;
+export const weightOf = (value: Partial): number => (isCompound(value) ? value.weight : 1);
 export const isClosed = (value: Partial): boolean => value.kind === "tensor" || (isCompound(value) && value.closed);
 export const holdsCell = (value: Partial): boolean => value.kind === "cell" || (isCompound(value) && value.holdsCell);
 
@@ -153,7 +158,7 @@ export class Clock {
     home: Scope | undefined,
   ): Compound {
     let weight = 1;
-    for (const part of parts) weight += isCompound(part) ? part.weight : 1;
+    for (const part of parts) weight += weightOf(part);
     return {
       kind,
       stamp: ++this.now,

@@ -3,10 +3,12 @@
 // falls below it, the call has descended, which can happen only as often as the first call's stamps add up to. Calls
 // that do not descend unfold only while control is static and the free steps last. When a recursion has to stop, the
 // verdict names the unfolding at which its loop began, and that one becomes a call of a residual function.
+import { MAX_NESTING } from "../clean/inline.js";
 import { type Budgets, type Cost, exceeds } from "./budgets.js";
 import { type Call, codeOf, identityOf, operandsOf, stampOf, wrapsFunctionOf } from "./call.js";
+import { isWholeNumber, noteUnfolding, numberIn, rangeAsCounter } from "./counters.js";
 import type { Emitter, Mark } from "./emitter.js";
-import { type Code, type Compound, isSame, keyOf, type Partial } from "./partial.js";
+import { type Code, isClosed, isSame, keyOf, type Partial, weightOf } from "./partial.js";
 import type { Specialiser } from "./specialise.js";
 
 export const REASONS = {
@@ -20,6 +22,7 @@ export const REASONS = {
   steps: "the step budget is spent",
   size: "unrolling it would exceed the size budget",
   loop: "it is the next turn of a loop that stays",
+  nesting: "the branches around it are nested too deeply",
   total: "the budget for the whole module is spent",
   unknown: "the function is known only at run time",
 } as const;
@@ -31,6 +34,8 @@ export interface Unfolding {
   readonly identity: number;
   readonly operands: readonly (Partial | undefined)[];
   readonly stamps: readonly number[];
+  /** The operands, and then what the closure captures. */
+  readonly inputs: readonly (Partial | undefined)[];
   /** Over the enclosing unfoldings, where there are any. */
   readonly minimum: readonly number[] | undefined;
   readonly mark: Mark;
@@ -88,6 +93,7 @@ export class UnfoldingPolicy {
       call,
       identity,
       operands,
+      inputs: call.callee.parts.length > 0 ? [...operands, ...call.callee.parts] : operands,
       stamps: operands.map(stampOf),
       minimum: previous?.stamps.map((stamp, i) => Math.min(stamp, previous.minimum?.[i] ?? stamp)),
       mark,
@@ -110,11 +116,13 @@ export class UnfoldingPolicy {
     return () => {
       this.byIdentity.set(identity, outer);
       this.byCode.set(code, sameCode);
+      noteUnfolding(code, unfolding.inputs, unfolding.mark.time);
     };
   }
 
   decide(next: Unfolding): Verdict {
     const { previous, first, operands, stamps, minimum } = next;
+    if (next.mark.scope.depth >= MAX_NESTING) return { unfold: false, reason: "nesting" };
     if (!previous) return { unfold: true, reason: "first" };
     if (first && first.failures > 1) return stop("loop", first);
     if (first && exceeds(this.emitter, first.mark, this.recursionLimit))
@@ -123,8 +131,11 @@ export class UnfoldingPolicy {
       (_, i) => stamps[i]! < minimum![i]! && operands[i]?.kind !== "dynamic" && operands[i],
     );
     const isStructural = fallen.some((operand) => operand!.kind !== "tensor");
-    const earlier = this.turnBefore(next);
-    if (!earlier) return this.decideNewData(next, previous, isStructural);
+    const counters = this.counters(next, previous);
+    const given = [...this.givenData(next), ...(counters ?? [])];
+    // A number that has run past the data was no program counter, so the loop began at the first call.
+    const earlier = counters ? this.turnBefore(next, given) : (first ?? previous);
+    if (!earlier) return this.decideNewData(next, previous, given, isStructural);
     if (earlier.mark.scope !== next.mark.scope) return stop("runTime", earlier);
     if (isStructural) return { unfold: true, reason: "descends" };
     next.loopStart = earlier.loopStart ?? earlier;
@@ -149,32 +160,44 @@ export class UnfoldingPolicy {
   }
 
   /** The positions of the constructor values that are older than the recursion, such as an interpreter's program. */
-  private givenData({ operands, since }: Unfolding): number[] {
-    return operands.flatMap((operand, i) => (operand?.kind === "construct" && operand.stamp <= since ? [i] : []));
+  private givenData({ inputs, since }: Unfolding): number[] {
+    return inputs.flatMap((input, i) => (input?.kind === "construct" && input.stamp <= since ? [i] : []));
   }
 
-  /** The enclosing unfolding that has the same given data. Only then is `next` another turn of a loop. */
-  private turnBefore(next: Unfolding): Unfolding | undefined {
-    const given = this.givenData(next);
-    if (given.some((i) => next.stamps[i]! < next.minimum![i]! && (next.operands[i] as Compound).weight > SMALL_DATA))
+  /** The positions of the program counters, unless one of them has left its range. */
+  private counters({ inputs }: Unfolding, previous: Unfolding): number[] | undefined {
+    const positions: number[] = [];
+    for (const [i, input] of inputs.entries()) {
+      const range = rangeAsCounter(previous.inputs[i], codeOf(previous.call));
+      if (range === undefined || !isWholeNumber(input)) continue;
+      if (Math.abs(numberIn(input)) > range) return undefined;
+      positions.push(i);
+    }
+    return positions;
+  }
+
+  /** The enclosing unfolding that has the same `given` inputs. Only then is `next` another turn of a loop. */
+  private turnBefore(next: Unfolding, given: readonly number[]): Unfolding | undefined {
+    if (given.some((i) => next.stamps[i]! < next.minimum![i]! && weightOf(next.inputs[i]!) > SMALL_DATA))
       return undefined;
     let earlier = next.previous;
     for (let searched = 0; earlier && searched < MAX_SEARCH; searched++, earlier = earlier.previous) {
-      const { operands } = earlier;
-      if (given.every((i) => operands[i] && isSame(operands[i], next.operands[i]!))) return earlier;
+      const { inputs } = earlier;
+      if (given.every((i) => inputs[i] && isSame(inputs[i], next.inputs[i]!))) return earlier;
     }
     return undefined;
   }
 
-  private decideNewData(next: Unfolding, previous: Unfolding, descends: boolean): Verdict {
+  private decideNewData(next: Unfolding, previous: Unfolding, given: readonly number[], descends: boolean): Verdict {
     if (!descends && this.budgets.freeSteps === 0) return stop("noDescent", next.first ?? previous);
     const unfold: Verdict = { unfold: true, reason: descends ? "descends" : "newData" };
     if (previous.mark.scope === next.mark.scope) return unfold;
-    // Both arms of a branch may reach the same data. Unfolding it only once keeps the code linear.
-    const data = this.givenData(next).map((i) => next.operands[i] as Compound);
-    if (data.some(({ closed, weight }) => !closed && weight > SMALL_DATA))
+    const data = given.map((i) => next.inputs[i]!);
+    if (data.some((value) => !isClosed(value) && weightOf(value) > SMALL_DATA))
       return stop("runTime", next.first ?? previous);
-    const key = `${next.identity}:${data.map(keyOf).join()}`;
+    if (descends && data.every((value) => weightOf(value) === 1)) return unfold;
+    // Both arms of a branch may reach the same data. Unfolding it only once keeps the code linear.
+    const key = `${next.identity}:${next.since}:${data.map(keyOf).join()}`;
     if (this.unfoldedAtRunTime.has(key)) return { unfold: false, reason: "repeated" };
     this.unfoldedAtRunTime.add(key);
     this.emitter.onRollback(() => this.unfoldedAtRunTime.delete(key));
