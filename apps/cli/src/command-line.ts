@@ -57,6 +57,24 @@ const definitions = (): Definition[] => [
     load: async () => (await import("./commands/show.js")).show,
   },
   {
+    name: "build",
+    summary: "write a model that runs without Residua, as wasm or C",
+    operand: FILE,
+    flags: [
+      new Option("-o, --out <dir>", "the folder to write").makeOptionMandatory(),
+      new Option("--compact", "make the smallest download, at some cost in speed"),
+      new Option("--prefix <name>", 'the start of every name in the C header (default: "model")'),
+      new Option("--embed-weights", "put the weights in the C source, and write no weights.bin"),
+      new Option("--force", "replace files of the same names that no build wrote"),
+      ...compileFlags(["wasm", "c"]),
+    ],
+    examples: [
+      "build model.onnx --out dist/model",
+      "build model.onnx --out src/net --target c --prefix net --cpu neon",
+    ],
+    load: async () => (await import("./commands/build.js")).build,
+  },
+  {
     name: "bench",
     summary: "time a program, on made-up arguments where none are given",
     operand: FILE,

@@ -16,9 +16,9 @@ export {
   type TypeSignature,
   type Value,
 } from "@residua/runtime";
-export { type Benchmark, benchmark } from "./compile/benchmark.js";
 export { type Build, build } from "./build/build.js";
 export type { BuildOptions } from "./build/options.js";
+export { type Benchmark, benchmark, profilePerRun } from "./compile/benchmark.js";
 export { type CompiledProgram, compile } from "./compile/compile.js";
 export type { Dataflow, DataflowNode } from "./compile/dataflow.js";
 export { type Inspection, inspect, STAGES, type Stage } from "./compile/inspect.js";

@@ -1,4 +1,12 @@
-import { type Arguments, benchmark, type CompileOptions, compile, type KernelProfile, type Signature } from "residua";
+import {
+  type Arguments,
+  benchmark,
+  type CompileOptions,
+  compile,
+  type KernelProfile,
+  profilePerRun,
+  type Signature,
+} from "residua";
 import { parseNotation, printDuration, printTypeSignature, sampleText } from "residua/formats";
 import { givenArguments } from "../arguments.js";
 import { compileOptions } from "../compile-options.js";
@@ -39,19 +47,7 @@ async function profileOf(
   budgetMs: number,
 ): Promise<KernelProfile[]> {
   const program = await compile(file.source, { ...options, profile: true });
-  const call = program.bind(args);
-  const { runs } = benchmark(call.run, budgetMs / 2);
-  program.profile();
-  for (let i = 0; i < runs; i++) call.run();
-  return program
-    .profile()
-    .filter(({ calls }) => calls > 0)
-    .map((kernel) => ({
-      ...kernel,
-      calls: kernel.calls / runs,
-      ms: kernel.ms / runs,
-      operations: kernel.operations / runs,
-    }));
+  return profilePerRun(program, args, budgetMs).filter(({ calls }) => calls > 0);
 }
 
 function profileTable(kernels: readonly KernelProfile[]): string {

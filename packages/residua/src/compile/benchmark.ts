@@ -1,3 +1,7 @@
+import type { Arguments } from "@residua/runtime";
+import type { CompiledProgram } from "./compile.js";
+import type { KernelProfile } from "./profile.js";
+
 export interface Benchmark {
   readonly runs: number;
   readonly medianMs: number;
@@ -28,4 +32,20 @@ export function benchmark(run: () => unknown, budgetMs: number): Benchmark {
   samples.sort((a, b) => a - b);
   const quantile = (share: number) => samples[Math.floor(share * samples.length)]!;
   return { runs, medianMs: quantile(0.5), fastestMs: quantile(0), slowMs: quantile(0.9) };
+}
+
+/** What each kernel of a program compiled with `profile` costs in one run, on average, once it is warm. */
+export function profilePerRun(program: CompiledProgram, args: Arguments, budgetMs: number): KernelProfile[] {
+  const call = program.bind(args);
+  const { runs } = benchmark(call.run, budgetMs / 2);
+  program.profile();
+  for (let i = 0; i < runs; i++) call.run();
+  const totals = program.profile();
+  call.dispose();
+  return totals.map((kernel) => ({
+    ...kernel,
+    calls: kernel.calls / runs,
+    ms: kernel.ms / runs,
+    operations: kernel.operations / runs,
+  }));
 }

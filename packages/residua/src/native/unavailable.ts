@@ -1,6 +1,6 @@
 // What `#native` is outside Node.
 import { ResiduaError } from "@residua/runtime";
-import { cpuNamed } from "./cpus.js";
+import { cpuNamed, targetFor } from "./cpus.js";
 import type * as Native from "./index.js";
 
 function unavailable(): never {
@@ -9,6 +9,6 @@ function unavailable(): never {
 
 /** There is no asking, so C that is built here is for any machine. */
 export const nativeCpu: typeof Native.nativeCpu = () => cpuNamed("generic");
-export const nativeTarget: typeof Native.nativeTarget = unavailable;
+export const nativeTarget: typeof Native.nativeTarget = ({ threads }) => targetFor(nativeCpu(), threads);
 export const createNativeMachine: typeof Native.createNativeMachine = unavailable;
 export const loadNativeMachine: typeof Native.loadNativeMachine = async () => unavailable();

@@ -57,7 +57,8 @@ function madeUpInputs(api: CInterface): { sizes: string[]; statements: string[] 
       const count = `(size_t)${extents.join(" * ")}`;
       const data = type.dtype === "float32" ? `ramp(${count})` : `zeros(${count} * ${byteWidth(type.dtype)})`;
       statements.push(`${name}${hasFixedShape(type) ? "" : ".data"} = ${data};`);
-      if (!hasFixedShape(type)) statements.push(...extents.map((extent, axis) => `${name}.shape[${axis}] = ${extent};`));
+      if (!hasFixedShape(type))
+        statements.push(...extents.map((extent, axis) => `${name}.shape[${axis}] = ${extent};`));
     }
   }
 
@@ -141,7 +142,7 @@ ${indented(leavesIn(api.outputs, "outputs.").map((leaf) => printOutput(api, leaf
   return 0;
 }
 `;
-  const opening = `/* Runs the model once on made-up inputs, and prints the start of each output. */
+  const opening = `/* Built by Residua. It runs the model once on made-up inputs, and prints the start of each output. */
 #include "model.h"
 
 #include <stdio.h>

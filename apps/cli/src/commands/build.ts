@@ -1,0 +1,80 @@
+import { existsSync, lstatSync } from "node:fs";
+import { join } from "node:path";
+import { build as buildModel } from "residua";
+import { printSize } from "residua/formats";
+import { compileOptions } from "../compile-options.js";
+import { EXIT, Failure, onFile } from "../failure.js";
+import type { CompileFlags } from "../flags.js";
+import { decodeText, readBytes } from "../input.js";
+import { writeFiles } from "../output.js";
+import { type SourceFile, withSource } from "../source.js";
+import { print, printJson, progress, table } from "../terminal.js";
+import { listed } from "../values.js";
+
+interface BuildFlags extends CompileFlags {
+  readonly target: "wasm" | "c";
+  readonly out: string;
+  readonly compact?: boolean;
+  readonly prefix?: string;
+  readonly embedWeights?: boolean;
+  readonly force?: boolean;
+}
+
+const SOURCE_CODE = /\.(js|ts|c|h)$/;
+const HEADING_BYTES = 400;
+
+const isGenerated = (path: string) => /\bby Residua\b/i.test(decodeText(readBytes(path).subarray(0, HEADING_BYTES)));
+
+/** A build replaces an earlier one, whose source files say so at the top, but never a file of the user's own. */
+function refuseForeignFiles(folder: string, names: readonly string[]): void {
+  const exists = (path: string) => onFile(folder, () => lstatSync(path, { throwIfNoEntry: false }));
+  const generated = (name: string) => existsSync(join(folder, name)) && isGenerated(join(folder, name));
+  const holdsBuild = [...names, "index.js", "model.h"].some((name) => SOURCE_CODE.test(name) && generated(name));
+  const foreign = names.filter(
+    (name) => exists(join(folder, name)) && !(SOURCE_CODE.test(name) ? generated(name) : holdsBuild),
+  );
+  if (foreign.length > 0)
+    throw new Failure(
+      `${folder}: this would replace ${listed(foreign)}, which no build wrote; choose another --out, or add --force`,
+    );
+}
+
+function modelBytes({ source, externalData = {} }: SourceFile): number | undefined {
+  return typeof source === "string"
+    ? undefined
+    : Object.values(externalData).reduce((sum, { length }) => sum + length, source.length);
+}
+
+export function build(path: string, flags: BuildFlags): Promise<void> {
+  const { target, out, compact, prefix, embedWeights } = flags;
+  if (target !== "c" && (prefix !== undefined || embedWeights))
+    throw new Failure("error: --prefix and --embed-weights are for --target c", EXIT.wrongCall);
+  return withSource(path, async (file) => {
+    progress(`Compiling ${file.name}`);
+    const built = await buildModel(file.source, {
+      ...compileOptions(file, flags),
+      target,
+      compact,
+      prefix,
+      embedWeights,
+    });
+    if (!flags.force) refuseForeignFiles(out, [...built.files.keys()]);
+    writeFiles(out, built.files);
+
+    const files = Array.from(built.files, ([name, { length }]) => ({ name, bytes: length }));
+    const original = modelBytes(file);
+    if (flags.json) return printJson({ out, target, files, flags: built.flags, modelBytes: original });
+    const remark = (name: string, bytes: number) => {
+      if (!name.endsWith(".bin") || original === undefined) return "";
+      const advice = bytes > original && !compact ? "; --compact makes it smaller, at some cost in speed" : "";
+      return `${(bytes / original).toFixed(2)} times the model's ${printSize(original)}${advice}`;
+    };
+    print(
+      table(
+        files.map(({ name, bytes }) => [join(out, name), printSize(bytes), remark(name, bytes)]),
+        [0, 2],
+      ),
+    );
+    if (target === "c") print(`\nIn that folder: cc -O2 ${[...built.flags, "*.c"].join(" ")} -lm -lpthread`);
+  });
+}

@@ -1,0 +1,61 @@
+import { ResiduaError, type Signature, type TypeSignature, type Value } from "residua";
+import { conform, parseNotation, readNpy, readTensorProto, sampleText } from "residua/formats";
+import { argumentOf, type Job } from "../protocol.js";
+import { pictureTensor } from "./picture.js";
+
+type Param = Signature["params"][number];
+
+/** What an open extent is taken to be: small enough to read in a program, and large enough for a model's windows. */
+const OPEN_EXTENT = { program: 3, batch: 1, model: 64 };
+
+export class ArgumentError extends ResiduaError {
+  constructor(
+    readonly parameter: string,
+    reason: string,
+  ) {
+    super(reason);
+  }
+}
+
+export function sampleFor(job: Job, type: TypeSignature, { dataTypes }: Signature): string {
+  if (!job.model || type.kind !== "tensor") return sampleText(type, dataTypes, OPEN_EXTENT.program);
+  const shape = type.shape.map((extent, axis) => {
+    if (typeof extent === "number") return extent;
+    return axis === 0 || /batch/i.test(extent ?? "") ? OPEN_EXTENT.batch : OPEN_EXTENT.model;
+  });
+  const text = sampleText({ ...type, shape }, dataTypes, 1);
+  return text === "random" && type.shape.some((extent) => typeof extent !== "number")
+    ? `random(${shape.join(", ")})`
+    : text;
+}
+
+async function readFile(file: File, type: TypeSignature): Promise<unknown> {
+  if (file.type.startsWith("image/")) return pictureTensor(type, await createImageBitmap(file));
+  if (/\.json$/i.test(file.name)) return parseNotation(await file.text());
+  return (/\.pb$/i.test(file.name) ? readTensorProto : readNpy)(new Uint8Array(await file.arrayBuffer()));
+}
+
+async function argumentValue(job: Job, signature: Signature, { name, type }: Param): Promise<Value> {
+  const { file, text = sampleFor(job, type, signature) } = argumentOf(job, name);
+  try {
+    const given = file
+      ? await readFile(file, type)
+      : text.trim() === "picture"
+        ? pictureTensor(type)
+        : parseNotation(text);
+    return conform(given, type, signature.dataTypes, `argument ${name}`);
+  } catch (error) {
+    throw error instanceof ResiduaError ? new ArgumentError(name, error.reason) : error;
+  }
+}
+
+export async function argumentValues(
+  job: Job,
+  signature: Signature,
+  wanted: (param: Param) => boolean,
+): Promise<Record<string, Value>> {
+  const entries = signature.params
+    .filter(wanted)
+    .map(async (param) => [param.name, await argumentValue(job, signature, param)] as const);
+  return Object.fromEntries(await Promise.all(entries));
+}

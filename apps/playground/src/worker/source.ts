@@ -1,0 +1,47 @@
+import { type CompileOptions, inspect, ResiduaError, type Signature, type Tensor } from "residua";
+import { argumentOf, type Job, type Model } from "../protocol.js";
+import { argumentValues } from "./arguments.js";
+import { keepingLatest } from "./latest.js";
+
+const MEMORY_LIMIT = 2 ** 30;
+
+export interface Loaded {
+  readonly source: string | Uint8Array;
+  readonly externalData?: Record<string, Uint8Array>;
+  /** Before any argument is fixed. */
+  readonly signature: Signature;
+}
+
+const bytesOf = async (file: File) => new Uint8Array(await file.arrayBuffer());
+
+const loadModel = keepingLatest(async ({ file, beside }: Model): Promise<Loaded> => {
+  const source = await bytesOf(file);
+  const inspection = inspect(source);
+  const external = inspection.externalFiles.map(async (location) => {
+    const found = beside.find(({ name }) => name === location.split(/[/\\]/).at(-1));
+    if (!found) throw new ResiduaError(`the model keeps weights in ${location}: open or drop both files together`);
+    return [location, await bytesOf(found)] as const;
+  });
+  return {
+    source,
+    externalData: Object.fromEntries(await Promise.all(external)),
+    signature: inspection.declaredSignature(),
+  };
+});
+
+export async function load({ model, program }: Job): Promise<Loaded> {
+  return model ? loadModel(model) : { source: program, signature: inspect(program).declaredSignature() };
+}
+
+export async function optionsFor(job: Job, { signature, externalData }: Loaded): Promise<CompileOptions> {
+  const isConstant = (name: string) => argumentOf(job, name).constant === true;
+  const constants = await argumentValues(job, signature, ({ name }) => isConstant(name));
+  const shaped = await argumentValues(
+    job,
+    signature,
+    ({ name, type }) => job.fixShapes && type.kind === "tensor" && !isConstant(name),
+  );
+  const shapes = Object.fromEntries(Object.entries(shaped).map(([name, tensor]) => [name, (tensor as Tensor).shape]));
+  const switches = Object.fromEntries(job.off.map((name) => [name, false]));
+  return { constants, shapes, externalData, memoryLimit: MEMORY_LIMIT, ...switches };
+}
