@@ -4,7 +4,8 @@ import { eliminateCommonSubexpressions, type NormalForm } from "./cse/eliminate.
 import { hoistInvariants } from "./hoist.js";
 import { type Pass, same, someStatement } from "./rewrite.js";
 import { partitionLoops } from "./simplify/partition.js";
-import { isOpenQuestion, simplifyLoops } from "./simplify/simplifier.js";
+import { questionsIn } from "./simplify/questions.js";
+import { simplifyLoops } from "./simplify/simplifier.js";
 import { unrollLoops } from "./unroll.js";
 import { vectoriseLoops } from "./vectorise/index.js";
 
@@ -15,13 +16,6 @@ export interface OptimiseOptions {
   /** Runs and times one named pass. */
   readonly timed?: <A>(pass: string, work: () => A) => A;
 }
-
-const asksQuestion = (s: Statement) => someOperandPart(s, isOpenQuestion);
-/** The ends of loops and the indices named around them are a schedule's own arithmetic, which no fact improves. */
-const asksInItsWork = (s: Statement) =>
-  s.kind !== "for" && !(s.kind === "let" && s.value.type === "index") && asksQuestion(s);
-const isExpandedWithQuestions = (s: Statement) =>
-  s.kind === "for" && s.mode !== "serial" && someStatement(s.body, asksQuestion);
 
 const isLoad = (e: Expr) => e.kind === "load";
 const doesOwnWork = (s: Statement) =>
@@ -34,13 +28,13 @@ export function optimiseKernel(kernel: LoopFunction, options: OptimiseOptions): 
   if (!someStatement(kernel.body, doesOwnWork)) return kernel;
   const run = (fn: LoopFunction, [name, pass]: readonly [string, Pass]) => timed(name, () => pass(fn));
   // First, while each body is written once and a test on all lanes is still a test on a range.
-  const hasQuestions = someStatement(kernel.body, (s) => isExpandedWithQuestions(s) || asksInItsWork(s));
-  const partitioned = run(kernel, ["partition loops", hasQuestions ? partitionLoops : same]);
+  const { onLanes, onCounters } = questionsIn(kernel.body);
+  const partitioned = run(kernel, ["partition loops", onLanes || onCounters ? partitionLoops : same]);
   const passes: readonly (readonly [string, Pass])[] = [
     ["vectorise", (fn) => vectoriseLoops(fn, target.vectorBytes)],
     ["unroll", unrollLoops],
     // A lane or an unrolled step may settle what its whole range left open.
-    ["simplify loops", hasQuestions && someStatement(partitioned.body, isExpandedWithQuestions) ? simplifyLoops : same],
+    ["simplify loops", onLanes && questionsIn(partitioned.body).onLanes ? simplifyLoops : same],
     // Before the passes that would hide the terms of a subscript behind names.
     ["share addresses", shareAddresses],
     ["hoist invariants", hoistInvariants],
