@@ -432,6 +432,9 @@ importers:
 
   tools/stress:
     dependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
       '@residua/arith':
         specifier: workspace:^
         version: link:../../packages/arith
@@ -441,15 +444,24 @@ importers:
       '@residua/ir-core':
         specifier: workspace:^
         version: link:../../packages/ir-core
+      '@residua/onnx':
+        specifier: workspace:^
+        version: link:../../packages/onnx
       '@residua/ops':
         specifier: workspace:^
         version: link:../../packages/ops
       '@residua/relay-pe':
         specifier: workspace:^
         version: link:../../packages/relay-pe
+      fflate:
+        specifier: ^0.8.4
+        version: 0.8.4
       fp-ts:
         specifier: 'catalog:'
         version: 2.16.11
+      onnx-buf:
+        specifier: 1.20.0-1
+        version: 1.20.0-1
       residua:
         specifier: workspace:^
         version: link:../../packages/residua

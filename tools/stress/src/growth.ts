@@ -8,6 +8,8 @@ interface Shape {
   readonly constant?: Value;
 }
 
+const SIZE = 100_000;
+
 const lines = (count: number, line: (i: number) => string) =>
   Array.from({ length: count }, (_, i) => line(i)).join("\n");
 const main = (body: string) => `def @main(%x0: int32) {\n${body}\n}`;
@@ -82,10 +84,9 @@ function milliseconds({ source, constant }: Shape, rounds: number): number {
   return Math.min(...times);
 }
 
-export function printGrowth(size: number, only?: string): void {
+export function printGrowth(): void {
   for (const [name, shape] of Object.entries(SHAPES)) {
-    if (only && !name.includes(only)) continue;
-    const [small, large] = [milliseconds(shape(size / 10), 2), milliseconds(shape(size), 1)];
+    const [small, large] = [milliseconds(shape(SIZE / 10), 3), milliseconds(shape(SIZE), 2)];
     console.log(
       `${name.padEnd(28)} ${small.toFixed(0)} ms, then ${large.toFixed(0)} ms: ${(large / small).toFixed(1)} times`,
     );

@@ -3,10 +3,14 @@
 import { fork } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { READERS, type Reader, tryFile } from "./files/readers.js";
+import { printGrowth } from "./growth.js";
 import { GENERATORS, type Generator, type Subject, tryProgram, type Verdict } from "./programs.js";
 
 const SUBJECTS = ["residual", "wasm", "c"];
 const USAGE = `usage: stress ${Object.keys(GENERATORS).join("|")} ${SUBJECTS.join("|")} [options]
+       stress mutate ${Object.keys(READERS).join("|")} [options]
+       stress growth
   --from SEED    the first seed (0)
   --count N      how many seeds (1000)
   --shrink N     smaller programs to try for each failure (300)
@@ -27,6 +31,7 @@ interface Task {
 }
 
 function trialOf([kind = "", subject = ""]: readonly string[]): ((task: Task) => Promise<Verdict>) | undefined {
+  if (kind === "mutate" && Object.hasOwn(READERS, subject)) return ({ seed }) => tryFile(subject as Reader, seed);
   if (!Object.hasOwn(GENERATORS, kind) || !SUBJECTS.includes(subject)) return undefined;
   return ({ seed, known }) =>
     tryProgram(kind as Generator, subject as Subject, seed, (failure) =>
@@ -67,7 +72,7 @@ class Child {
 
 async function supervise(): Promise<void> {
   const child = new Child();
-  const tally = { passed: 0, skipped: 0, failed: 0 };
+  const tally = { passed: 0, refused: 0, skipped: 0, failed: 0 };
   const seedsByKind = new Map<string, number[]>();
   const known: string[] = [];
   const end = Number(values.from) + Number(values.count);
@@ -81,15 +86,15 @@ async function supervise(): Promise<void> {
     if (seeds.push(seed) === Number(values.show)) known.push(verdict.kind);
   }
   child.stop();
-  for (const [kind, seeds] of seedsByKind) console.log(`${kind}: seeds ${seeds.join(" ")}`);
-  console.log(
-    `${positionals.join(" ")} from ${values.from}: ${tally.passed} passed, ${tally.skipped} skipped, ${tally.failed} failed`,
-  );
+  for (const [kind, seeds] of seedsByKind) console.log(`${kind}: seeds ${seeds.slice(0, 30).join(" ")}`);
+  const counts = Object.entries(tally).map(([verdict, count]) => `${count} ${verdict}`);
+  console.log(`${positionals.join(" ")} from ${values.from}: ${counts.join(", ")}`);
   process.exitCode = tally.failed > 0 ? 1 : 0;
 }
 
 const trial = trialOf(positionals);
-if (!trial) {
+if (positionals[0] === "growth") printGrowth();
+else if (!trial) {
   console.error(USAGE);
   process.exitCode = 2;
 } else if (process.send) process.on("message", async (task: Task) => process.send!(await trial(task)));

@@ -21,7 +21,7 @@ export type Generator = keyof typeof GENERATORS;
 /** `residual` checks the functional passes alone, and is much quicker than a compiled target. */
 export type Subject = "residual" | Target;
 
-export type Verdict = "passed" | "skipped" | { readonly kind: string; readonly report: string };
+export type Verdict = "passed" | "skipped" | "refused" | { readonly kind: string; readonly report: string };
 
 function generate(generator: Generator, source: ConstructorParameters<typeof Choices>[0]) {
   const choices = new Choices(source);

@@ -4,7 +4,7 @@ export * from "./free-locals.js";
 export * from "./infer/infer.js";
 export * from "./module.js";
 export { printFloat } from "./text/literals.js";
-export { decodeNDArray } from "./text/ndarray.js";
+export { decodeNDArray, encodeNDArray } from "./text/ndarray.js";
 export { parseModule } from "./text/parse.js";
 export { isPreludeList, PRELUDE_FUNCTIONS } from "./text/prelude.js";
 export * from "./text/print.js";
