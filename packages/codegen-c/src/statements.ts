@@ -118,7 +118,7 @@ export class StatementPrinter {
         this.fill(s.bytes, (bytes) => `__builtin_memset(${this.text(s.to)}, 0, ${bytes});`);
         break;
       case "prefetch":
-        scope.line(`__builtin_prefetch(${this.text(s.address)});`);
+        scope.line(`__builtin_prefetch(${this.text(s.address)}, 0, 2);`);
         break;
       case "reserve":
       case "clock": {

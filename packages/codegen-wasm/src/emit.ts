@@ -5,6 +5,7 @@ import {
   type LoopProgram,
   literal,
   load,
+  PREFETCH_REACH,
   refuse,
   StatementBuilder,
   TRUE,
@@ -103,7 +104,8 @@ export function emitWasm(program: LoopProgram, options: WasmOptions = {}): WasmI
     shared: module.shared,
     constantsOffset: CONSTANTS_OFFSET,
     workspaceOffset: linker.workspaceOffset,
-    workspaceBytes: program.workspaceBytes,
+    // A prefetch is a real load here. Pages that are never written cost nothing.
+    workspaceBytes: Math.max(program.workspaceBytes, PREFETCH_REACH),
     threads: linker.pool.threads,
   };
 }

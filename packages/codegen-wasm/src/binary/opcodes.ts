@@ -15,7 +15,7 @@ const SHIFT = "shl shr_s shr_u add";
 /** For each family, runs of names with consecutive codes. A prefix byte sits in a code's third byte. */
 // biome-ignore format: a table
 const RUNS = {
-  "": { 0: "unreachable nop block loop if else", 11: "end br br_if br_table return call", 27: "select" },
+  "": { 0: "unreachable nop block loop if else", 11: "end br br_if br_table return call", 26: "drop select" },
   local: { 32: "get set tee" },
   global: { 35: "get set" },
   memory: { [BULK + 10]: "copy fill", [ATOMIC]: "atomic.notify atomic.wait32" },

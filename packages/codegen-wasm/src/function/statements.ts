@@ -92,6 +92,9 @@ function emitStatement(f: Frame, s: Statement, lastUses: LastUses): Work<void> |
       emitClear(f, s.to, s.bytes);
       break;
     case "prefetch":
+      // There is no such instruction, but engines keep a load that may trap.
+      emitExpr(f, load("int32", s.address, int(0)));
+      f.op("", "drop");
       break;
     case "reserve":
     case "clock":

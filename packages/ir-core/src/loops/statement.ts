@@ -61,12 +61,14 @@ export type Statement =
   /** The ranges may overlap. */
   | { readonly kind: "copy"; readonly to: Expr; readonly from: Expr; readonly bytes: Expr }
   | { readonly kind: "clear"; readonly to: Expr; readonly bytes: Expr }
-  /** A hint that the cache line at `address` will soon be read. It has no effect, so any address will do. */
+  /** A hint that the cache line at `address` will soon be read. It lies in the constants, or within `PREFETCH_REACH` past them. */
   | { readonly kind: "prefetch"; readonly address: Expr }
   /** Declares the bool `result`: whether the first `bytes` (an int64) of the workspace could be made usable. Nothing moves. */
   | { readonly kind: "reserve"; readonly bytes: Expr; readonly result: Variable }
   /** Declares the float64 `result`: milliseconds on a steady clock, for profiles. */
   | { readonly kind: "clock"; readonly result: Variable };
+
+export const PREFETCH_REACH: number = 2 << 20;
 
 export interface ValueType {
   readonly type: ScalarType;

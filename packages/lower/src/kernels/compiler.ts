@@ -10,7 +10,7 @@ import type { PlacedNest } from "./nest/place.js";
 import type { KernelOptions } from "./region.js";
 import { mergeOutputAxes, mergeReductionAxes, sortedByStride } from "./schedule/merge-axes.js";
 import { dominantRead } from "./schedule/orient.js";
-import { chooseSchedule } from "./schedule/schedule.js";
+import { chooseSchedule, withUsableLimits } from "./schedule/schedule.js";
 import { emitSparse, leastListed, sparseScratchBytes } from "./sparse/emit.js";
 import { planSparse, type SparsePlan } from "./sparse/plan.js";
 import { allocate } from "./storage.js";
@@ -148,7 +148,8 @@ export class KernelCompiler {
     const merged = mergeOutputAxes(sorted, vectorAxis);
     if (shortcut?.sparse) return this.sparse(merged, shortcut.sparse);
     const tentative = chooseSchedule(merged, orientation, inPlace, target);
-    const packed = mergeReductionAxes(packConstants(merged, tentative, this.pool), tentative.unrolledAxis);
+    const limited = withUsableLimits(merged, tentative);
+    const packed = mergeReductionAxes(packConstants(limited, tentative, this.pool), tentative.unrolledAxis);
     // Where the vectors lie along the reduction, joining its axes may have made room for wider ones.
     const schedule = template === "row" ? chooseSchedule(packed, orientation, inPlace, target) : tentative;
     const closed = closeNest(packed, { ...schedule, inTask });

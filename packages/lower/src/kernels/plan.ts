@@ -23,6 +23,7 @@ import type { ConstantPool } from "./constants/pool.js";
 import { partsOf } from "./dag.js";
 import { ValueEmitter } from "./emit/value.js";
 import { estimateCount, sameExtent, times } from "./extent.js";
+import { foldAffineChains } from "./graph/affine-chains.js";
 import { canonicalGraph, type Graph } from "./graph/canonical.js";
 import { demandedGraph, type GuardedGraph } from "./graph/demanded.js";
 import { fuse } from "./graph/fuse.js";
@@ -231,7 +232,16 @@ export function planRegion(region: Region, resources: Resources): RegionPlan {
   const whole = timed("share tensors", () => canonicalGraph(region, cse !== false));
   const graph = timed("infer bounds", () => demandedGraph(whole));
   const folded = resources.folds ? foldedTensors(graph) : new Set<Tensor>();
-  const stages = timed("fuse", () => fuse(graph, { fusion, folded: (tensor) => folded.has(tensor) }));
+  const stages = timed("fuse", () => {
+    const fused = fuse(graph, { fusion, folded: (tensor) => folded.has(tensor) });
+    if (!fusion || !resources.folds) return fused;
+    const outputs = new Set(graph.outputs);
+    const isKnown = (tensor: Tensor) => tensor.kind === "constant" || (folded.has(tensor) && !outputs.has(tensor));
+    return fused.map(({ tensor, bodies }) => ({
+      tensor,
+      bodies: bodies.map((body) => foldAffineChains(body, isKnown)),
+    }));
+  });
   return timed("schedule", () => {
     const planner = new Planner(region, graph, stages, resources);
     for (const stage of stages) planner.add(stage);

@@ -19,6 +19,7 @@ import { denseStrides, estimate, sameExtent, times } from "./extent.js";
 import type { Graph } from "./graph/canonical.js";
 import { type Body, expressionsOfBody, type Stage } from "./graph/stage.js";
 import type { Buffer, Owned, View } from "./nest/nest.js";
+import { type Padded, paddingOf } from "./nest/padding.js";
 import type { Allocation, Region } from "./region.js";
 import { rectifiedTensors } from "./sparse/rectified.js";
 
@@ -79,6 +80,7 @@ export class Storage {
   private readonly placements = new Map<Tensor, Placement>();
   private readonly outputs: ReadonlySet<Tensor>;
   private readonly rectified: ReadonlySet<Tensor>;
+  readonly padded = new Map<Tensor, Padded>();
   /** The bodies that read each tensor, in order. */
   readonly readers = new Map<Tensor, Body[]>();
 
@@ -89,6 +91,10 @@ export class Storage {
   ) {
     this.outputs = new Set(graph.outputs);
     this.rectified = rectifiedTensors(stages);
+    for (const stage of stages) {
+      const padding = stage.bodies.length > 1 && paddingOf(stage);
+      if (padding) this.padded.set(stage.tensor, padding);
+    }
     for (const { tensor, bodies } of stages) {
       for (const body of bodies) {
         for (const [source, dim] of channelsReadBy(body)) this.channels.set(source, dim);
@@ -148,10 +154,10 @@ export class Storage {
   locate(tensor: Tensor): View | Expr {
     const known = this.places.get(tensor);
     if (known) return known;
-    const original = this.graph.originals.get(tensor)!;
+    const original = this.graph.originals.get(tensor);
     // The original of a folded tensor may be larger, and may read an input in a part that has since gone.
     let buffer: Buffer = { kind: "constant", tensor };
-    if (original.kind === "placeholder") {
+    if (original?.kind === "placeholder") {
       const address = this.region.inputs.get(original)!;
       if (tensor.shape.length === 0) return address;
       buffer = { kind: "input", address, input: original };

@@ -24,6 +24,7 @@ import { rewriter } from "../dag.js";
 import { digitsOf } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
 import { estimate, estimateCount, times } from "../extent.js";
+import { mapReduction } from "../graph/stage.js";
 import { type Access, type Buffer, type Nest, type Owned, strideOf } from "../nest/nest.js";
 import type { PlacedNest } from "../nest/place.js";
 import type { Group, Member, Window } from "./group.js";
@@ -90,7 +91,7 @@ function narrowed(
       own.variable === axis ? (keepsAxis ? [{ ...own, extent: count }] : []) : fixed.has(own.variable) ? [] : [own],
     ),
     value: rewrite(nest.value),
-    reduction: nest.reduction && { ...nest.reduction, term: rewrite(nest.reduction.term) },
+    reduction: nest.reduction && mapReduction(nest.reduction, rewrite),
     reads: nest.reads.map(narrow),
     output: narrow(nest.output),
     outputRest: rewrite(nest.outputRest),

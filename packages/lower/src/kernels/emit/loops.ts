@@ -70,7 +70,7 @@ export function digitsOf(code: StatementBuilder, number: Expr, radices: readonly
 
 export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule): void {
   const { code, target } = kernel;
-  const { rowAxis, vectorAxis, exact, rowsPerPanel } = schedule;
+  const { rowAxis, vectorAxis, exact, rowsPerPanel, turns } = schedule;
   const extentOf = (variable: Variable | undefined) => nest.axes.find((axis) => axis.variable === variable)?.extent;
   const [rowExtent, vectorExtent] = [extentOf(rowAxis), extentOf(vectorAxis)];
   const rowRuns = rowExtent ? coverRows(rowExtent, schedule.rows, exact) : SINGLE;
@@ -79,12 +79,14 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
   const tiles = new TileEmitter(code, nest, schedule);
 
   const emitStrip = (line: readonly Expr[], rowRange: Range, blockRange: Range) =>
-    forTiles(code, "row", rowRuns, rowRange, (rows, row) =>
+    forTiles(code, "row", rowRuns, rowRange, (rows, row, rowTile) =>
       forTiles(code, "block", vectorRuns, blockRange, (vectors, column, block) => {
         const origin = new Map(lineAxes.map((axis, i) => [axis.variable, line[i]!]));
         if (rowExtent) origin.set(rowAxis!, row);
         if (vectorExtent) origin.set(vectorAxis!, column);
-        tiles.emit({ origin, rows, vectors, block });
+        const before = lineAxes.reduce<Expr>((sum, axis, i) => add(mul(sum, axis.extent), line[i]!), int(0));
+        const turn = turns === undefined ? undefined : mod(add(mul(before, tilesOf(rowRuns)), rowTile), turns);
+        tiles.emit({ origin, rows, vectors, block, turn });
       }),
     );
 

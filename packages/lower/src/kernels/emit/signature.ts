@@ -1,6 +1,7 @@
 import { type Axis, children, type Expr, ExprMap, int, somePart, type Variable, variable } from "@residua/ir-core";
 import { partsOf, rewriter } from "../dag.js";
 import { divideExactly, staticFactor, times } from "../extent.js";
+import { mapReduction } from "../graph/stage.js";
 import { type Access, allAxes, expressionsOfNest, type Nest } from "../nest/nest.js";
 import { addressOf, advanced } from "./tile.js";
 
@@ -109,7 +110,7 @@ export function closeNest(open: Nest, plan: object): ClosedNest {
     output: closeAccess(open.output),
     reads: open.reads.map(closeAccess),
     axes: open.axes.map(closeAxis),
-    reduction: reduction && { ...reduction, axes: reduction.axes.map(closeAxis), term: close(reduction.term) },
+    reduction: reduction && { ...mapReduction(reduction, close), axes: reduction.axes.map(closeAxis) },
     ordering: ordering && { ...ordering, condition: close(ordering.condition) },
     value: close(open.value),
     outputRest: close(open.outputRest),

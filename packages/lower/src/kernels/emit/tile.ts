@@ -17,15 +17,17 @@ import {
   type StatementBuilder,
   somePart,
   sub,
+  substitute,
   TRUE,
   type Variable,
 } from "@residua/ir-core";
 import { partsOf } from "../dag.js";
 import { estimate } from "../extent.js";
 import type { Reduction } from "../graph/stage.js";
-import { type Access, expressionsOfNest, type Nest, strideOf } from "../nest/nest.js";
+import { type Access, expressionsOfNest, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import type { Schedule } from "../schedule/schedule.js";
 import { coverVectors, type Run, SINGLE } from "./cover.js";
+import { prefetchNextPanel } from "./prefetch.js";
 import { accumulatorType, combine, emptyReduction, type Point, ValueEmitter } from "./value.js";
 
 /** A float sum of more terms than this goes on in a second accumulator, which keeps its rounding error small. */
@@ -39,6 +41,8 @@ export interface Tile {
   readonly vectors: Run;
   /** The number of the tile along the vector axis, which selects a panel of packed constants. */
   readonly block: Expr;
+  /** Which of the tiles that pass over one panel this is, where they prefetch the next. */
+  readonly turn?: Expr | undefined;
 }
 
 /** One result of a tile, or one vector of them: how far it is from the corner along each axis. */
@@ -52,6 +56,8 @@ interface Element {
 interface ReductionLoop {
   readonly axis: Variable;
   readonly count: Expr;
+  /** The largest that `count` can be. */
+  readonly most: Expr;
   readonly start: Expr;
   readonly step: number;
 }
@@ -64,6 +70,7 @@ export const advanced = (address: Expr, elements: ExprLike, access: Access): Exp
 /** Emits tiles of a nest whose accesses all have an address. */
 export class TileEmitter {
   private readonly uses: ReadonlyMap<Expr, number>;
+
   private readonly accesses: ReadonlyMap<Expr, Access>;
 
   constructor(
@@ -72,9 +79,10 @@ export class TileEmitter {
     private readonly schedule: Pick<
       Schedule,
       "template" | "vectorAxis" | "rowAxis" | "unrolledAxis" | "lanes" | "vectors"
-    >,
+    > & { readonly turns?: number | undefined },
   ) {
     this.uses = partsOf(expressionsOfNest(nest));
+
     this.accesses = new Map(nest.reads.map((read) => [read.handle, read]));
   }
 
@@ -166,6 +174,18 @@ export class TileEmitter {
     );
   }
 
+  private prefetcher({ turn }: Tile, corners: Pointers): (() => void) | undefined {
+    const { turns, vectorAxis, lanes, vectors, unrolledAxis } = this.schedule;
+    const [weights, start] = [...corners].find(([read]) => read.strides.has(vectorAxis!)) ?? [];
+    if (!turn || !turns || !weights || unrolledAxis) return undefined;
+    const panel = {
+      start: start!,
+      steps: stepsOf(this.nest.reduction!.axes),
+      bytesPerStep: lanes * vectors * byteWidth(weights.dtype),
+    };
+    return prefetchNextPanel(this.code, panel, turn, turns);
+  }
+
   /** Runs the reduction's loops, and gives the total of each element. */
   private reduce(tile: Tile, loops: readonly ReductionLoop[], elements: readonly Element[]): Variable[] {
     const { code } = this;
@@ -176,14 +196,16 @@ export class TileEmitter {
       { ...tile, origin: start },
     );
     const pointers = new Map([...corners].map(([read, corner]) => [read, code.mutable(read.handle.name, corner)]));
+    const prefetch = this.prefetcher(tile, corners);
     const rounds = reducer === "sum" && term.type !== "float64" && term.type.includes("float");
-    const termsFrom = (depth: number) => loops.slice(depth).reduce((terms, loop) => terms * estimate(loop.count), 1);
+    const termsFrom = (depth: number) => loops.slice(depth).reduce((terms, loop) => terms * estimate(loop.most), 1);
     const travel = (loop: ReductionLoop | undefined, read: Access, steps: ExprLike) =>
       loop ? mul(steps, mul(loop.step, strideOf(read, loop.axis))) : int(0);
 
     const nestFrom = (depth: number, origin: Tile["origin"], totals: readonly Variable[]): void => {
       const loop = loops[depth];
       if (!loop) {
+        prefetch?.();
         this.step(origin, elements, totals, pointers);
         return;
       }
@@ -197,7 +219,7 @@ export class TileEmitter {
           }
         });
       const isLong =
-        termsFrom(depth) > MOST_TERMS || (loop.count.kind !== "literal" && this.schedule.template !== "contraction");
+        termsFrom(depth) > MOST_TERMS || (loop.most.kind !== "literal" && this.schedule.template !== "contraction");
       if (!rounds || !isLong) {
         steps(int(0), loop.count, totals);
         return;
@@ -216,10 +238,16 @@ export class TileEmitter {
     return totals;
   }
 
-  private loopsOver(axes: readonly Axis[]): ReductionLoop[] {
+  private loopsOver(axes: readonly Axis[], { origin }: Tile): ReductionLoop[] {
+    const { limits } = this.nest.reduction!;
     return axes
       .filter((axis) => axis.variable !== this.schedule.unrolledAxis)
-      .map((axis) => ({ axis: axis.variable, count: axis.extent, start: int(0), step: 1 }));
+      .map(({ variable: axis, extent }) => {
+        if (axis !== limits?.axis) return { axis, count: extent, most: extent, start: int(0), step: 1 };
+        const start = this.code.let("first", substitute(limits.from, origin));
+        const count = this.code.let("taps", sub(substitute(limits.to, origin), start));
+        return { axis, count, most: extent, start, step: 1 };
+      });
   }
 
   /** Computes and stores each element, given its total where there is a reduction. */
@@ -273,14 +301,14 @@ export class TileEmitter {
     const totals = this.accumulators(tile.rows.offsets.length);
     for (const run of coverVectors(extent, schedule.vectors, schedule.lanes, true)) {
       const width = run.offsets.length;
-      const along = { axis, count: run.count, start: run.start(int(0)), step: width * run.lanes };
+      const along = { axis, count: run.count, most: run.count, start: run.start(int(0)), step: width * run.lanes };
       code.for(
         "lane",
         run.lanes,
         (lane) => {
           const sums = this.reduce(
             tile,
-            [...this.loopsOver(axes.slice(0, -1)), along],
+            [...this.loopsOver(axes.slice(0, -1), tile), along],
             this.elements(tile.rows, run, lane),
           );
           totals.forEach((total, row) => {
@@ -309,7 +337,7 @@ export class TileEmitter {
     }
     const emitLane = (lane: Expr) => {
       const elements = this.elements(tile.rows, tile.vectors, lane);
-      this.finish(tile, elements, reduction ? this.reduce(tile, this.loopsOver(reduction.axes), elements) : []);
+      this.finish(tile, elements, reduction ? this.reduce(tile, this.loopsOver(reduction.axes, tile), elements) : []);
     };
     this.code.for("lane", tile.vectors.lanes, emitLane, "vector");
   }

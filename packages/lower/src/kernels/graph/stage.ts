@@ -6,6 +6,9 @@ export interface Reduction {
   readonly axes: readonly Axis[];
   readonly term: Expr;
   readonly result: Variable;
+
+  /** The steps of one axis outside which every term is neutral. A kernel is free to ignore this. */
+  readonly limits?: { readonly axis: Variable; readonly from: Expr; readonly to: Expr } | undefined;
 }
 
 /** Marks a loop nest whose steps may touch the same element, so that they must keep their order. */
@@ -35,4 +38,14 @@ export interface Stage {
 
 export function expressionsOfBody({ position, value, reduction, ordering }: Body): Expr[] {
   return [...position, value, ...(reduction ? [reduction.term] : []), ...(ordering ? [ordering.condition] : [])];
+}
+
+export function mapReduction(reduction: Reduction, f: (e: Expr) => Expr): Reduction {
+  const { term, limits } = reduction;
+  return {
+    ...reduction,
+    term: f(term),
+
+    limits: limits && { ...limits, from: f(limits.from), to: f(limits.to) },
+  };
 }

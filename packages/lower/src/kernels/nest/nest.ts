@@ -80,7 +80,8 @@ export const isUnitStride = (access: Access, axis: Variable): boolean => constan
 type Expressions = Pick<Nest, "value" | "reduction" | "ordering"> & { readonly outputRest?: Expr };
 
 export function expressionsOfNest({ value, reduction, ordering, outputRest }: Expressions): Expr[] {
-  return [value, reduction?.term, ordering?.condition, outputRest].filter((e) => e !== undefined);
+  const { axis, from, to } = reduction?.limits ?? {};
+  return [value, reduction?.term, axis, from, to, ordering?.condition, outputRest].filter((e) => e !== undefined);
 }
 
 /** The axes that are used other than through the affine part of an access. */

@@ -15,7 +15,8 @@ import type { Body } from "../graph/stage.js";
 import { type Orientation, orient } from "../schedule/orient.js";
 import { allocate, type Storage } from "../storage.js";
 import { flatten, writeTo } from "./flatten.js";
-import { type Access, allAxes, isUnitStride, type Nest, strideOf } from "./nest.js";
+import { type Access, allAxes, isUnitStride, type Nest, strideOf, type View } from "./nest.js";
+import { stepsInData } from "./padding.js";
 import { peelEnds } from "./peel.js";
 import { splitAxes } from "./split-axes.js";
 
@@ -73,6 +74,10 @@ export function placeBody(original: Body, tensor: Tensor, storage: Storage, targ
   let nest = writeTo(computation, settled ?? storage.settle(tensor, dim < 0 ? tensor.shape.length - 1 : dim), dtype);
   const peeled = innermost && peelEnds(body, innermost);
   if (peeled) return peeled.flatMap((part) => placeBody(part, tensor, storage, target));
+
+  const isConstant = (source: Tensor) => (storage.locate(source) as Partial<View>).buffer?.kind === "constant";
+  const limits = body.reduction && stepsInData(body, storage.padded, isConstant);
+  if (limits) nest = { ...nest, reduction: { ...nest.reduction!, limits } };
 
   const before: PlacedNest[] = [];
   if (transposed) {

@@ -7,6 +7,7 @@ import {
   expressionsOfNest,
   factorsOf,
   footprint,
+  isPackable,
   isUnitStride,
   type Nest,
   pinnedAxes,
@@ -30,6 +31,8 @@ export interface Schedule {
   readonly exact: boolean;
   /** Set where one block of vectors should pass over many rows before the next starts: how many, to stay in cache. */
   readonly rowsPerPanel: number | undefined;
+  /** Set where each panel of constants is prefetched: how many tiles pass over the one before. */
+  readonly turns: number | undefined;
   /** Whether threads should share out the blocks of vectors rather than the rows. */
   readonly splitsBlocks: boolean;
   /** Estimated cycles for each point of the nest and its reduction. */
@@ -59,15 +62,29 @@ function productSchedule(nest: Nest, base: Schedule, vectorCount: number, target
   }
   const width = byteWidth(wide.dtype);
   const wideBytes = depth * vectorCount * base.lanes * width;
-  const streamed = wideBytes > target.l2Bytes / 4;
+  const streamed = wideBytes > target.l2Bytes / (isPackable(wide, allAxes(nest)) ? 32 : 4);
   const rowBytes =
     Math.min(depth, 1.5 * estimate(strideOf(narrow, rowAxis?.variable ?? base.vectorAxis!)) || depth) * width;
+  const rowsPerPanel = streamed ? Math.ceil(target.l2Bytes / 2 / Math.max(rowBytes, 256)) : undefined;
+  const lines = nest.axes.filter((axis) => axis !== rowAxis && !wide.strides.has(axis.variable));
+  const tiles = stepsOf(lines) * Math.ceil(estimate(rowAxis?.extent ?? int(1)) / tile.rows);
+  const tap = nest.reduction!.axes.at(-1)!;
+  // A narrow tile is bound by its loads, and the steps of a window share most of theirs.
+  const isShortTap =
+    !target.jit &&
+    tile.vectors <= 2 &&
+    (constantOf(tap.extent) ?? 99) <= 9 &&
+    rowAxis !== undefined &&
+    estimate(strideOf(narrow, rowAxis.variable)) < estimate(tap.extent) * estimate(strideOf(narrow, tap.variable));
+  const prefetches = rowsPerPanel && tiles > 1 && base.lanes > 1 && isPackable(wide, allAxes(nest));
   return {
     ...base,
+    turns: prefetches ? Math.min(tiles, Math.ceil(rowsPerPanel / tile.rows)) : undefined,
     rows: tile.rows,
     vectors: tile.vectors,
     rowAxis: rowAxis?.variable,
-    rowsPerPanel: streamed ? Math.ceil(target.l2Bytes / 2 / Math.max(rowBytes, 256)) : undefined,
+    rowsPerPanel,
+    unrolledAxis: isShortTap ? tap.variable : undefined,
     splitsBlocks:
       streamed &&
       footprint(wide, allAxes(nest)) * width >
@@ -100,6 +117,11 @@ function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, target:
       Math.ceil(extent / count) * Math.max(count * taps, loads, 6 * taps * Number(target.fma)) +
       (extent / count) * (loads / 4 + 2);
     if (cycles < fewest) [rows, fewest] = [count, cycles];
+  }
+  if (target.jit && live(2) > target.registers && taps > 5) {
+    // The loads of a whole row of taps would spill, so each step takes one tap.
+    const most = Math.min(extent, (target.registers - 1) >> 1);
+    return { ...base, rowAxis: rowAxis.variable, rows: Math.ceil(extent / Math.ceil(extent / most)) };
   }
   return { ...base, rowAxis: rowAxis.variable, rows, unrolledAxis: window.variable };
 }
@@ -140,6 +162,7 @@ export function chooseSchedule(
     unrolledAxis: undefined,
     exact: exact || template === "ordered",
     rowsPerPanel: undefined,
+    turns: undefined,
     splitsBlocks: false,
     cyclesPerStep: (1 + parts.length / 6 + 8 * costly) / lanes + (0.06 * (nest.reads.length + 1) * byteWidth(type)) / 4,
   };
@@ -177,4 +200,15 @@ export function chooseSchedule(
   const isLight = parts.length <= 16 && !costly && lanes > 1 && extent.kind === "literal";
   const vectors = target.jit && isLight ? ([4, 2].find((count) => vectorCount % count === 0) ?? 1) : 1;
   return { ...base, vectors, rowAxis: nest.axes.at(vectorAxis ? -2 : -1)?.variable };
+}
+
+/** Limits serve only on the outermost loop of a reduction, and where they are the same over a whole tile. */
+export function withUsableLimits(nest: Nest, { vectorAxis, rowAxis, unrolledAxis }: Schedule): Nest {
+  const { reduction } = nest;
+  if (!reduction?.limits) return nest;
+  const { axis, from, to } = reduction.limits;
+  const mentioned = partsOf([axis, from, to]);
+  const isUsable =
+    reduction.axes[0]!.variable === axis && ![vectorAxis, rowAxis, unrolledAxis].some((own) => mentioned.has(own!));
+  return isUsable ? nest : { ...nest, reduction: { ...reduction, limits: undefined } };
 }

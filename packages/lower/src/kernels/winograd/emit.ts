@@ -234,12 +234,10 @@ export function emitWinograd(kernel: KernelBuilder, nest: Nest, plan: WinogradPl
       const filters = code.let("filters", floats(addressOf(filter), mul(block, points * depth * width)));
       const product = productNest(plan, layout, inputs, filters, products);
       const orientation = { template: "contraction", vectorAxis: product.axes[2]!.variable } as const;
-      kernel.hot(() =>
-        emitLoops(kernel.within(), product, {
-          ...chooseSchedule(product, orientation, false, target),
-          rowsPerPanel: undefined,
-        }),
-      );
+      const schedule = chooseSchedule(product, orientation, false, target);
+      const turns = points * depth * count * 4 > target.l2Bytes / 2 ? Math.ceil(batch / schedule.rows) : undefined;
+      kernel.hot(() => emitLoops(kernel.within(), product, { ...schedule, rowsPerPanel: undefined, turns }));
+
       const channel = code.let("channel", min(mul(block, width), count - width));
       kernel.hot(() => transformProducts(first, channel, products, half));
     });
