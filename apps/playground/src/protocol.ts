@@ -11,6 +11,8 @@ export type Switch = keyof typeof SWITCHES;
 
 /** What the user has changed about an argument. */
 export interface Argument {
+  /** The type that the parameter had then. */
+  readonly type?: string | undefined;
   readonly text?: string | undefined;
   /** A tensor file or a picture, in place of the text. */
   readonly file?: File | undefined;
@@ -81,9 +83,12 @@ export interface Outcome {
   readonly trains: boolean;
 }
 
-export interface Box {
+export interface Point {
   readonly x: number;
   readonly y: number;
+}
+
+export interface Box extends Point {
   readonly width: number;
   readonly height: number;
 }
@@ -93,9 +98,14 @@ export interface Drawing {
   readonly height: number;
   readonly nodes: readonly (Box & Pick<DataflowNode, "kind" | "label"> & { readonly type: string })[];
   readonly kernels: readonly (Box & { readonly index: number; readonly name: string })[];
-  readonly edges: readonly (readonly { readonly x: number; readonly y: number }[])[];
+  readonly edges: readonly (readonly Point[])[];
 }
 
 export type Reply<A> = { readonly value: A } | { readonly problem: Problem };
 
-export const argumentOf = ({ args }: Setup, name: string): Argument => (Object.hasOwn(args, name) ? args[name]! : {});
+/** An edit lapses while its parameter has another type, unless it is a picture, which fits any size. */
+export function argumentOf({ args }: Setup, name: string, type: string): Argument {
+  const edited = Object.hasOwn(args, name) ? args[name]! : {};
+  const isPicture = edited.file ? edited.file.type.startsWith("image/") : edited.text === "picture";
+  return edited.type === type || (isPicture && /^Tensor\[\([^)]*,/.test(type)) ? edited : {};
+}

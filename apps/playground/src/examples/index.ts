@@ -21,15 +21,21 @@ const example = (title: string, tab: Tab, program: string, args: Setup["args"] =
 });
 
 export const EXAMPLES: readonly Example[] = [
-  example("Power by a static exponent", "residual", power, { x: { text: "2" }, n: { text: "10", constant: true } }),
+  example("Power by a static exponent", "residual", power, {
+    x: { type: "float32", text: "2" },
+    n: { type: "int32", text: "10", constant: true },
+  }),
   example("An interpreter, specialised away", "unfolding", interpreter, {
-    formula: { text: "Add(Times(X, Add(X, Number(3))), Tanh(Times(X, Number(0.5))))", constant: true },
-    x: { text: "[0, 1, 2, 3, 4, 5, 6, 7]" },
+    formula: { type: "Formula", text: "Add(Times(X, Add(X, Number(3))), Tanh(Times(X, Number(0.5))))", constant: true },
+    x: { type: "Tensor[(8), float32]", text: "[0, 1, 2, 3, 4, 5, 6, 7]" },
   }),
   example("Gradient of a strided convolution", "tensor", convolution),
   example("Tree-LSTM", "unfolding", treeLstm, {
-    phrase: { text: "Join(Join(Word(3), Word(1)), Join(Word(4), Join(Word(1), Word(5))))" },
+    phrase: { type: "Phrase", text: "Join(Join(Word(3), Word(1)), Join(Word(4), Join(Word(1), Word(5))))" },
   }),
-  example("Image filter", "graph", imageFilter, { photo: { text: "picture" }, ink: { text: "2" } }),
-  example("Train a network live", "graph", training, { target: { text: "picture" }, rate: { text: "60" } }),
+  example("Image filter", "graph", imageFilter, { photo: { text: "picture" }, ink: { type: "float32", text: "2" } }),
+  example("Train a network live", "graph", training, {
+    target: { text: "picture" },
+    rate: { type: "float32", text: "25" },
+  }),
 ];

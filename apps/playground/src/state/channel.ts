@@ -59,6 +59,11 @@ export class Channel {
     return reply as Reply<unknown>;
   }
 
+  /** Settles when the calls made so far have been answered. */
+  get idle(): Promise<unknown> {
+    return this.queue;
+  }
+
   /** Once `wanted` is aborted, the reply means nothing. */
   call<Name extends keyof Methods>(
     wanted: AbortSignal,

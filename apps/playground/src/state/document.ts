@@ -84,6 +84,6 @@ export function edit(change: Partial<Setup>): void {
   origin.value = { kind: "draft", title: from.title, draft };
 }
 
-export function editArgument(name: string, change: Argument): void {
-  edit({ args: { ...setup.value.args, [name]: { ...argumentOf(setup.value, name), ...change } } });
+export function editArgument(name: string, type: string, change: Argument): void {
+  edit({ args: { ...setup.value.args, [name]: { ...argumentOf(setup.value, name, type), ...change, type } } });
 }

@@ -4,7 +4,7 @@ import { type Setup, SWITCHES, type Switch } from "../protocol.js";
 export const FORMAT_VERSION = 1;
 
 export function toSaved({ program, args, off, fixShapes }: Setup): Setup {
-  const kept = Object.entries(args).map(([name, { text, constant }]) => [name, { text, constant }]);
+  const kept = Object.entries(args).map(([name, { type, text, constant }]) => [name, { type, text, constant }]);
   return { program, args: Object.fromEntries(kept), off, fixShapes };
 }
 
@@ -13,8 +13,11 @@ export function fromSaved(saved: unknown): Setup {
   const { program, args, off, fixShapes } = Object(saved) as Record<string, unknown>;
   if (typeof program !== "string") throw new Error("there is no program");
   const entries = Object.entries(Object(args)).map(([name, argument]) => {
-    const { text, constant } = Object(argument) as Record<string, unknown>;
-    return [name, { text: typeof text === "string" ? text : undefined, constant: constant === true }];
+    const { type, text, constant } = Object(argument) as Record<string, unknown>;
+    return [
+      name,
+      { type: String(type), text: typeof text === "string" ? text : undefined, constant: constant === true },
+    ];
   });
   return {
     program,

@@ -71,6 +71,8 @@ async function run(current: Round): Promise<void> {
     [outcome.value, problem.value, losses.value, activity.value] = [ran, undefined, [], "timing"];
     [runMs.value, baselineMs.value] = [undefined, undefined];
   });
+  // The other worker would take a core from the run that is timed.
+  await inspector.idle;
   const ms = await settled(current, runner.call(wanted, "measure", job));
   if (ms === undefined) return;
   runMs.value = ms;

@@ -9,7 +9,7 @@ import { Parts } from "./parts.js";
 const MOST_LISTED = 200;
 
 function ArgumentRow({ name, type, sample, isTensor }: Parameter): JSX.Element {
-  const { text = sample, file, constant = false } = argumentOf(setup.value, name);
+  const { text = sample, file, constant = false } = argumentOf(setup.value, name, type);
   const [chosen, setChosen] = useState<boolean>();
   const isOpen = chosen ?? (file !== undefined || text === "picture");
   const fault = problem.value?.argument === name ? problem.value.message : undefined;
@@ -23,15 +23,15 @@ function ArgumentRow({ name, type, sample, isTensor }: Parameter): JSX.Element {
           <button type="button" class="quiet" aria-expanded={isOpen} onClick={() => setChosen(!isOpen)}>{isOpen ? "Hide" : "View"}</button>
         )}
         {isTensor && (
-          <FileButton quiet label={`Load ${name} from a picture, .npy, .pb or .json`} accept="image/*,.npy,.pb,.json" onFiles={([picked]) => editArgument(name, { file: picked })}>
+          <FileButton quiet label={`Load ${name} from a picture, .npy, .pb or .json`} accept="image/*,.npy,.pb,.json" onFiles={([picked]) => editArgument(name, type, { file: picked })}>
             File
           </FileButton>
         )}
         {(file || text !== sample) && (
-          <button type="button" class="quiet" onClick={() => editArgument(name, { text: undefined, file: undefined })}>Reset</button>
+          <button type="button" class="quiet" onClick={() => editArgument(name, type, { text: undefined, file: undefined })}>Reset</button>
         )}
         <label title="Known at compile time: the program is specialised to it">
-          <input type="checkbox" aria-label={`${name} is constant`} checked={constant} onChange={() => editArgument(name, { constant: !constant })} />
+          <input type="checkbox" aria-label={`${name} is constant`} checked={constant} onChange={() => editArgument(name, type, { constant: !constant })} />
           constant
         </label>
       </div>
@@ -43,7 +43,7 @@ function ArgumentRow({ name, type, sample, isTensor }: Parameter): JSX.Element {
         aria-invalid={fault !== undefined}
         disabled={file !== undefined}
         value={file?.name ?? text}
-        onInput={({ currentTarget }) => editArgument(name, { text: currentTarget.value })}
+        onInput={({ currentTarget }) => editArgument(name, type, { text: currentTarget.value })}
       />
       {fault && <p class="fault">{fault}</p>}
       {isOpen && <Parts parts={parts} />}

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { KernelProfile } from "residua";
 import { printDuration } from "residua/formats";
 import type { Drawing } from "../protocol.js";
@@ -9,6 +9,9 @@ import { KernelDetail, NO_KERNELS, useProfile } from "./kernel.js";
 import { Pending } from "./pending.js";
 
 const ZOOM_STEP = 1.3;
+/** Any smaller, and the labels cannot be read. */
+const SMALLEST_FIT = 0.75;
+const MARGIN = 14;
 
 /** Straight at both ends, and curved through the middles of the segments between. */
 function smoothPath(points: Drawing["edges"][number]): string {
@@ -32,7 +35,8 @@ function Diagram({ drawing: { width, height, nodes, kernels, edges }, profile, z
     onSelect(index);
   }
   return (
-    <svg class="diagram" width={width * zoom} height={height * zoom} viewBox={`0 0 ${width} ${height}`} aria-label="Dataflow graph">
+    <svg class="diagram"
+      style={{ padding: `${MARGIN}px` }} width={width * zoom} height={height * zoom} viewBox={`0 0 ${width} ${height}`} aria-label="Dataflow graph">
       <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
         <path d="M0 0L8 4L0 8z" />
       </marker>
@@ -40,16 +44,16 @@ function Diagram({ drawing: { width, height, nodes, kernels, edges }, profile, z
         // biome-ignore lint/a11y/useSemanticElements: SVG has no button
         <g key={index} class="frame" role="button" tabindex={0} aria-label={`Kernel ${name}`} aria-pressed={index === selected} onClick={() => onSelect(index)} onKeyDown={(event) => onKeyDown(event, index)}>
           <rect x={x} y={y} width={width} height={height} rx={10} style={{ "--heat": `${(45 * (profile?.[index]?.ms ?? 0)) / dearest}%` }} />
-          <text x={x + 8} y={y + 13}>{name}</text>
-          <text x={x + width - 8} y={y + height - 6} class="time">{profile?.[index] && printDuration(profile[index].ms)}</text>
+          <text x={x + 8} y={y + 15}>{name}</text>
+          <text x={x + width - 8} y={y + 15} class="time">{profile?.[index] && printDuration(profile[index].ms)}</text>
         </g>
       ))}
       {edges.map((points, i) => <path key={i} class="edge" d={smoothPath(points)} marker-end="url(#arrow)" />)}
       {nodes.map(({ kind, label, type, x, y, width, height }, i) => (
         <g key={i} class={`node ${kind}`} transform={`translate(${x} ${y})`}>
           <rect width={width} height={height} rx={kind === "input" ? height / 2 : 6} />
-          <text x={width / 2} y={17}>{label}</text>
-          <text x={width / 2} y={31} class="type">{type}</text>
+          <text x={width / 2} y={15}>{label}</text>
+          <text x={width / 2} y={28} class="type">{type}</text>
         </g>
       ))}
     </svg>
@@ -60,7 +64,18 @@ export function Graph(): JSX.Element {
   const asked = useReply((wanted, job) => inspector.call(wanted, "graph", job));
   const costs = useProfile();
   const [selected, select] = useState(-1);
-  const [zoom, setZoom] = useState(1);
+  const [chosenZoom, setZoom] = useState<number>();
+  const [room, setRoom] = useState(Infinity);
+  const canvas = useRef<HTMLDivElement>(null);
+  const fitted = Math.min(1, Math.max(SMALLEST_FIT, room / (asked.value?.width ?? 1)));
+  const zoom = chosenZoom ?? fitted;
+  useLayoutEffect(() => {
+    if (!canvas.current) return;
+    setRoom(canvas.current.clientWidth - 2 * MARGIN);
+    // A graph that is wider than the view opens at its first kernel.
+    const { x = 0, width = 0 } = asked.value?.kernels[0] ?? {};
+    canvas.current.scrollLeft = MARGIN + (x + width / 2) * zoom - canvas.current.clientWidth / 2;
+  }, [asked.value?.width, fitted]);
   const profile = costs.isFresh ? costs.value : undefined;
   return (
     <Pending asked={asked}>
@@ -76,7 +91,7 @@ export function Graph(): JSX.Element {
                 <button type="button" aria-label="Zoom in" disabled={zoom > 2} onClick={() => setZoom(zoom * ZOOM_STEP)}>+</button>
               </span>
             </p>
-            <div class="scroll canvas">
+            <div class="scroll canvas" ref={canvas}>
               <Diagram drawing={drawing} profile={profile} zoom={zoom} selected={selected} onSelect={select} />
             </div>
             {kernel && <KernelDetail name={kernel.name} index={selected} profile={profile} onClose={() => select(-1)} />}

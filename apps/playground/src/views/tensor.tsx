@@ -83,7 +83,7 @@ function Raster({ width, height, label, colourAt, onPoint }: RasterProps): JSX.E
       class={zoom >= 2 ? "blocky" : ""}
       width={across}
       height={down}
-      style={{ width: `${Math.max(SHOWN_SIZE.cell, width * zoom)}px`, height: `${Math.max(SHOWN_SIZE.cell, height * zoom)}px` }}
+      style={{ "--width": `${Math.max(SHOWN_SIZE.cell, width * zoom)}px`, "--height": `${Math.max(SHOWN_SIZE.cell, height * zoom)}px` }}
       onPointerMove={point}
       onPointerLeave={() => onPoint?.(undefined)}
     />

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import { EXAMPLES } from "../examples/index.js";
+import icon from "../icon.svg";
 import { openDraft, openExample, openFiles, openLatest, origin } from "../state/document.js";
 import { deleteDraft, drafts } from "../state/drafts.js";
 import { switchTheme } from "../state/view.js";
@@ -47,7 +48,7 @@ export function Toolbar(): JSX.Element {
   return (
     <header class="toolbar">
       <h1>
-        <img src="./icon.svg" alt="" width="24" height="24" />
+        <img src={icon} alt="" width="24" height="24" />
         Residua <span>playground</span>
       </h1>
       <Gallery />

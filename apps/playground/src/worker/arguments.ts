@@ -1,9 +1,9 @@
 import { ResiduaError, type Signature, type TypeSignature, type Value } from "residua";
-import { conform, parseNotation, readNpy, readTensorProto, sampleText } from "residua/formats";
+import { conform, parseNotation, printTypeSignature, readNpy, readTensorProto, sampleText } from "residua/formats";
 import { argumentOf, type Job } from "../protocol.js";
 import { pictureTensor } from "./picture.js";
 
-type Param = Signature["params"][number];
+export type Param = Signature["params"][number];
 
 /** What an open extent is taken to be: small enough to read in a program, and large enough for a model's windows. */
 const OPEN_EXTENT = { program: 3, batch: 1, model: 64 };
@@ -36,7 +36,7 @@ async function readFile(file: File, type: TypeSignature): Promise<unknown> {
 }
 
 async function argumentValue(job: Job, signature: Signature, { name, type }: Param): Promise<Value> {
-  const { file, text = sampleFor(job, type, signature) } = argumentOf(job, name);
+  const { file, text = sampleFor(job, type, signature) } = argumentOf(job, name, printTypeSignature(type));
   try {
     const given = file
       ? await readFile(file, type)

@@ -1,6 +1,7 @@
 import { type CompileOptions, inspect, ResiduaError, type Signature, type Tensor } from "residua";
+import { printTypeSignature } from "residua/formats";
 import { argumentOf, type Job, type Model } from "../protocol.js";
-import { argumentValues } from "./arguments.js";
+import { argumentValues, type Param } from "./arguments.js";
 import { keepingLatest } from "./latest.js";
 
 const MEMORY_LIMIT = 2 ** 30;
@@ -34,12 +35,12 @@ export async function load({ model, program }: Job): Promise<Loaded> {
 }
 
 export async function optionsFor(job: Job, { signature, externalData }: Loaded): Promise<CompileOptions> {
-  const isConstant = (name: string) => argumentOf(job, name).constant === true;
-  const constants = await argumentValues(job, signature, ({ name }) => isConstant(name));
+  const isConstant = ({ name, type }: Param) => argumentOf(job, name, printTypeSignature(type)).constant === true;
+  const constants = await argumentValues(job, signature, isConstant);
   const shaped = await argumentValues(
     job,
     signature,
-    ({ name, type }) => job.fixShapes && type.kind === "tensor" && !isConstant(name),
+    (param) => job.fixShapes && param.type.kind === "tensor" && !isConstant(param),
   );
   const shapes = Object.fromEntries(Object.entries(shaped).map(([name, tensor]) => [name, (tensor as Tensor).shape]));
   const switches = Object.fromEntries(job.off.map((name) => [name, false]));
