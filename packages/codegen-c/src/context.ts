@@ -1,5 +1,5 @@
 /** What generated code needs from whoever runs it. Both sides compile this text. */
-export const CONTEXT_DECLARATION = `typedef struct residua_machine residua_machine;
+export const MACHINE_DECLARATION = `typedef struct residua_machine residua_machine;
 typedef void residua_task(const residua_machine *context, const void *arguments, int64_t task, int64_t thread);
 
 struct residua_machine {

@@ -1,6 +1,6 @@
 import type { LoopFunction, LoopProgram } from "@residua/ir-core";
 import { type CallGraph, callGraph, returnsDirectly } from "./call-graph.js";
-import { CONTEXT_DECLARATION } from "./context.js";
+import { MACHINE_DECLARATION } from "./context.js";
 import { Scope } from "./scope.js";
 import { StatementPrinter } from "./statements.js";
 import { Unit } from "./unit.js";
@@ -8,6 +8,11 @@ import { Unit } from "./unit.js";
 export interface COptions {
   /** Whether the exports are `static`, for a file that goes on to call them itself. Off by default. */
   readonly internal?: boolean | undefined;
+  /**
+   * Whether the file can be compiled in parts at once, to be linked together: each with `-DPARTS=count` and with its own
+   * `-DPART=number`, from 0. It then needs both. Off by default.
+   */
+  readonly divisible?: boolean | undefined;
 }
 
 /** Generated code compares and combines whatever its input does, however plain the outcome. */
@@ -22,7 +27,7 @@ const HARMLESS_WARNINGS = [
   "xor-used-as-pow",
 ];
 
-const prologue = () => `#include <stdbool.h>
+const prologue = (divisible: boolean) => `#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,8 +41,9 @@ const prologue = () => `#include <stdbool.h>
 ${HARMLESS_WARNINGS.map((warning) => `#pragma GCC diagnostic ignored "-W${warning}"`).join("\n")}
 
 #define INLINE static inline __attribute__((always_inline, unused))
+#define APART ${divisible ? '__attribute__((noinline, visibility("hidden")))' : "static __attribute__((noinline))"}
 
-${CONTEXT_DECLARATION}`;
+${MACHINE_DECLARATION}`;
 
 const CONTEXT = "const residua_machine *context";
 
@@ -46,12 +52,21 @@ function callOf(graph: CallGraph, name: string, args: readonly string[]): string
 }
 
 /** A compiler would merge every kernel that is called once into one function, and take far longer over it. */
-function qualifiers(graph: CallGraph, { name, inline }: LoopFunction): string {
-  if (inline === "always" && !graph.isRecursive(name)) return "INLINE";
-  return inline === "never" || graph.hasLoop.has(name) ? "static __attribute__((noinline))" : "static";
+function linkageOf(graph: CallGraph, { name, inline }: LoopFunction): "inline" | "apart" | "free" {
+  if (inline === "always" && !graph.isRecursive(name)) return "inline";
+  return inline === "never" || graph.hasLoop.has(name) ? "apart" : "free";
 }
 
-function printFunction(unit: Unit, graph: CallGraph, fn: LoopFunction): { heading: string; body: string } {
+const QUALIFIERS = { inline: "INLINE", apart: "APART", free: "static" } as const;
+
+interface PrintedFunction {
+  readonly heading: string;
+  readonly body: string;
+  readonly isApart: boolean;
+}
+
+function printFunction(unit: Unit, graph: CallGraph, fn: LoopFunction): PrintedFunction {
+  const linkage = linkageOf(graph, fn);
   const scope = new Scope(unit, (name, args) => callOf(graph, name, args));
   const direct = returnsDirectly(graph, fn.name, fn.results.length);
   const params = [
@@ -61,9 +76,21 @@ function printFunction(unit: Unit, graph: CallGraph, fn: LoopFunction): { headin
   ];
   const call = `fn_${fn.name}(${params.join(", ") || "void"})`;
   const status = graph.mayAbort.has(fn.name) ? "bool" : "void";
-  const heading = `${qualifiers(graph, fn)} ${direct ? unit.declaration(fn.results[0]!, call) : `${status} ${call}`}`;
+  const heading = `${QUALIFIERS[linkage]} ${direct ? unit.declaration(fn.results[0]!, call) : `${status} ${call}`}`;
   new StatementPrinter(scope, graph, fn).printBody();
-  return { heading, body: scope.text() };
+  return { heading, body: scope.text(), isApart: linkage === "apart" };
+}
+
+const inPart = (number: number, text: string) => `#if ${number} % PARTS == PART\n${text}\n#endif`;
+
+/** Those that are never inlined are dealt out to the parts, longest first. Each part gets the others that it calls. */
+function definitions(functions: readonly PrintedFunction[], divisible: boolean): string[] {
+  const dealt = functions.filter(({ isApart }) => divisible && isApart).sort((a, b) => b.body.length - a.body.length);
+  const numbers = new Map(dealt.map((fn, i) => [fn, i]));
+  return functions.map((fn) => {
+    const text = `${fn.heading} {\n${fn.body}\n}`;
+    return numbers.has(fn) ? inPart(numbers.get(fn)!, text) : text;
+  });
 }
 
 /** What the thread pool calls: it finds the arguments of a task in a structure. */
@@ -91,17 +118,20 @@ function printExport(graph: CallGraph, name: string, internal: boolean): string 
  * which is false if it aborts. The program must be free of sizes, 16-bit floats and the operations that lowering expands.
  */
 export function emitC(program: LoopProgram, options: COptions = {}): string {
+  const { internal = false, divisible = false } = options;
   const unit = new Unit();
   const graph = callGraph(program);
   const functions = graph.functions.map((fn) => printFunction(unit, graph, fn));
   const tasks = graph.functions.filter((fn) => graph.tasks.has(fn.name)).map((fn) => printTask(unit, graph, fn));
   const parts = [
-    prologue(),
+    prologue(divisible),
     unit.text(),
     functions.map(({ heading }) => `${heading};`).join("\n"),
     ...tasks,
-    ...functions.map(({ heading, body }) => `${heading} {\n${body}\n}`),
-    ...program.exports.map((name) => printExport(graph, name, options.internal ?? false)),
+    ...definitions(functions, divisible),
+    ...program.exports
+      .map((name) => printExport(graph, name, internal))
+      .map((text) => (divisible ? inPart(0, text) : text)),
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }

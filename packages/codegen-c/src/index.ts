@@ -1,2 +1,2 @@
-export { CONTEXT_DECLARATION } from "./context.js";
+export { MACHINE_DECLARATION } from "./context.js";
 export { type COptions, emitC } from "./emit.js";

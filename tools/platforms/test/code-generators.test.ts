@@ -1,8 +1,9 @@
 import { emitC } from "@residua/codegen-c";
-import { emitWasm } from "@residua/codegen-wasm";
+import { emitWasm, printWat } from "@residua/codegen-wasm";
 import { byteWidth, checkLoopProgram, fromBytes, LoopInterpreter, orRefuse } from "@residua/ir-core";
 import { createWasmMachine, hasRelaxedSimd } from "@residua/runtime";
 import { describe, expect, test } from "vitest";
+import { compile as assemble } from "watr";
 import { folderWith } from "./folders.js";
 import { operationsOn, type Trial, TYPES } from "./operations.js";
 import { STATEMENTS } from "./statements.js";
@@ -17,11 +18,16 @@ const interpret: Run = ({ program, constants }) => {
   return { finished, workspace: interpreter.memory.subarray(interpreter.workspace) };
 };
 
-const onWasm: Run = ({ program, constants }) => {
-  const machine = createWasmMachine(emitWasm(program, { shared: false, relaxedSimd: hasRelaxedSimd() }));
-  machine.bytes.set(constants, machine.constantsOffset);
-  return { finished: machine.entry("main")(), workspace: machine.bytes.subarray(machine.workspaceOffset) };
-};
+/** With `viaText`, the module that runs is what another assembler makes of the text format. */
+const onWasm =
+  (viaText: boolean): Run =>
+  ({ program, constants }) => {
+    const options = { shared: false, relaxedSimd: hasRelaxedSimd() };
+    const image = emitWasm(program, options);
+    const machine = createWasmMachine(viaText ? { ...image, code: assemble(printWat(program, options)) } : image);
+    machine.bytes.set(constants, machine.constantsOffset);
+    return { finished: machine.entry("main")(), workspace: machine.bytes.subarray(machine.workspaceOffset) };
+  };
 
 const harness = ({ program, constants }: Trial) => `${emitC(program, { internal: true })}
 #include <stdio.h>
@@ -35,7 +41,8 @@ int main(void) {
 `;
 
 const BACK_ENDS: { name: string; vectorBytes: number; run: Run }[] = [
-  { name: "wasm", vectorBytes: 16, run: onWasm },
+  { name: "wasm", vectorBytes: 16, run: onWasm(false) },
+  { name: "the text of wasm", vectorBytes: 16, run: onWasm(true) },
   ...TOOLCHAINS.filter(({ forThreads }) => !forThreads).map((toolchain) => ({
     ...toolchain,
     run(trial: Trial) {
@@ -45,8 +52,12 @@ const BACK_ENDS: { name: string; vectorBytes: number; run: Run }[] = [
   })),
 ];
 
-function expectSame(trial: Trial, run: Run): void {
-  const [expected, found] = [interpret(trial), run(trial)];
+/** By the name of the trial. The interpreter is slow, and most back ends are given the same programs. */
+const references = new Map<string, ReturnType<Run>>();
+
+function expectSame(name: string, trial: Trial, run: Run): void {
+  if (!references.has(name)) references.set(name, interpret(trial));
+  const [expected, found] = [references.get(name)!, run(trial)];
   expect(found.finished).toBe(expected.finished);
   const differences = trial.results.flatMap(({ name, type: dtype, at, bytes }) => {
     const [wanted, given] = [expected, found].map(({ workspace }) => {
@@ -60,6 +71,8 @@ function expectSame(trial: Trial, run: Run): void {
 }
 
 describe.each(BACK_ENDS)("$name agrees with the interpreter of loop IR", ({ vectorBytes, run }) => {
-  test.each(TYPES)("on every operation on %s", (type) => expectSame(operationsOn(type, vectorBytes), run));
-  test.each(Object.entries(STATEMENTS))("on %s", (_, make) => expectSame(make(), run));
+  test.each(TYPES)("on every operation on %s", (type) =>
+    expectSame(`${type} ${vectorBytes}`, operationsOn(type, vectorBytes), run),
+  );
+  test.each(Object.entries(STATEMENTS))("on %s", (name, make) => expectSame(name, make(), run));
 });

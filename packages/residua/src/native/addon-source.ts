@@ -1,4 +1,4 @@
-import { CONTEXT_DECLARATION } from "@residua/codegen-c";
+import { MACHINE_DECLARATION } from "@residua/codegen-c";
 import { MAX_THREADS } from "./cpus.js";
 import { THREAD_POOL_SOURCE } from "./thread-pool-source.js";
 
@@ -251,5 +251,7 @@ const HEADERS = ["dlfcn", "stdbool", "stdint", "stdlib", "string", "sys/mman", "
 export function addonSource(): string {
   const includes = HEADERS.map((header) => `#include <${header}.h>`).join("\n");
   const pool = `#define POOL_THREADS ${MAX_THREADS}\n${THREAD_POOL_SOURCE}`;
-  return [`#define _GNU_SOURCE\n${includes}`, CONTEXT_DECLARATION, pool, NODE_API, MACHINE, REGISTRATION, ""].join("\n\n");
+  return [`#define _GNU_SOURCE\n${includes}`, MACHINE_DECLARATION, pool, NODE_API, MACHINE, REGISTRATION, ""].join(
+    "\n\n",
+  );
 }

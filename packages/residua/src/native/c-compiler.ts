@@ -1,8 +1,9 @@
-import { ResiduaError } from "@residua/runtime";
+import { availableThreads, ResiduaError } from "@residua/runtime";
 import { digest, findCached, makeScratchFolder, storeCached } from "./cache.js";
 import { node } from "./node-modules.js";
 
 export interface LibrarySource {
+  /** It may be compiled in parts, which the macros `PARTS` and `PART` then tell it. */
   readonly text: string;
   readonly flags: readonly string[];
 }
@@ -21,6 +22,8 @@ interface Outcome {
 }
 
 const SHOWN_LINES = 12;
+/** The compiler takes about a tenth of a second over this much text, which pays for starting it and for linking. */
+const LEAST_PART_LENGTH = 40_000;
 
 function findExecutable(name: string): string | undefined {
   const path = node("path");
@@ -52,36 +55,65 @@ function findCompiler(): Compiler {
   return { path, args, identity: JSON.stringify([path, args, size, mtimeMs, process.platform, process.arch]) };
 }
 
-/** One run of the C compiler, in a folder of its own. */
+const part = (number: number, count: number) => [`-DPART=${number}`, `-DPARTS=${count}`, "program.c"];
+
+function linking(inputs: readonly string[]): string[] {
+  const lateSymbols = process.platform === "darwin" ? ["-undefined", "dynamic_lookup"] : [];
+  return ["-shared", ...lateSymbols, ...inputs, "-o", "program.so"];
+}
+
+const failed = ({ error, status }: Outcome) => Boolean(error) || status !== 0;
+
+/** The making of one library, in a folder of its own. */
 class Compilation {
-  readonly folder: string;
-  readonly args: readonly string[];
+  private readonly folder: string;
 
   constructor(
-    readonly compiler: Compiler,
+    private readonly compiler: Compiler,
     private readonly key: string,
-    { text, flags }: LibrarySource,
+    private readonly source: LibrarySource,
   ) {
-    const linking = process.platform === "darwin" ? ["-undefined", "dynamic_lookup"] : [];
-    this.args = [...flags, ...compiler.args, "-w", "-pipe", "-fPIC", "-shared", ...linking, "program.c", "-o", "program.so"];
     try {
       this.folder = makeScratchFolder();
-      node("fs").writeFileSync(node("path").join(this.folder, "program.c"), text);
+      node("fs").writeFileSync(node("path").join(this.folder, "program.c"), source.text);
     } catch (error) {
       throw new ResiduaError(`there is nowhere to compile C: ${(error as Error).message}`);
     }
   }
 
-  get options(): { cwd: string; encoding: "utf8"; maxBuffer: number } {
-    return { cwd: this.folder, encoding: "utf8", maxBuffer: 2 ** 26 };
+  private command(args: readonly string[]) {
+    const all = [...this.source.flags, ...this.compiler.args, "-w", "-pipe", "-fPIC", ...args];
+    return [this.compiler.path, all, { cwd: this.folder, encoding: "utf8", maxBuffer: 2 ** 26 }] as const;
   }
 
-  finish<A>({ error, status, stderr }: Outcome, open: (path: string) => A): A {
+  private start(args: readonly string[]): Promise<Outcome> {
+    return new Promise((resolve) =>
+      node("child_process").execFile(...this.command(args), (error, _, stderr) =>
+        resolve({ error, status: 0, stderr }),
+      ),
+    );
+  }
+
+  run(): Outcome {
+    return node("child_process").spawnSync(...this.command(linking(part(0, 1))));
+  }
+
+  async runOnAllCores(): Promise<Outcome> {
+    const count = Math.min(availableThreads(), Math.floor(this.source.text.length / LEAST_PART_LENGTH));
+    if (count <= 1) return this.start(linking(part(0, 1)));
+    const objects = Array.from({ length: count }, (_, i) => `${i}.o`);
+    const outcomes = await Promise.all(objects.map((object, i) => this.start([...part(i, count), "-c", "-o", object])));
+    return outcomes.find(failed) ?? this.start(linking(objects));
+  }
+
+  finish<A>(outcome: Outcome, open: (path: string) => A): A {
     const library = node("path").join(this.folder, "program.so");
     try {
-      if (!error && status === 0 && node("fs").existsSync(library)) return open(storeCached(this.key, library));
-      const said = (stderr ?? "").trim().split("\n").slice(0, SHOWN_LINES).join("\n");
-      throw new ResiduaError(`the C compiler ${this.compiler.path} failed: ${said || "it gave no reason and no library"}`);
+      if (!failed(outcome) && node("fs").existsSync(library)) return open(storeCached(this.key, library));
+      const said = (outcome.stderr ?? "").trim().split("\n").slice(0, SHOWN_LINES).join("\n");
+      throw new ResiduaError(
+        `the C compiler ${this.compiler.path} failed: ${said || "it gave no reason and no library"}`,
+      );
     } finally {
       node("fs").rmSync(this.folder, { recursive: true, force: true });
     }
@@ -98,17 +130,10 @@ function lookUp(source: LibrarySource): string | Compilation {
 /** Builds a shared library, whose file is sure to exist only while `open` runs. */
 export function withLibrary<A>(source: LibrarySource, open: (path: string) => A): A {
   const job = lookUp(source);
-  if (typeof job === "string") return open(job);
-  return job.finish(node("child_process").spawnSync(job.compiler.path, job.args, job.options), open);
+  return typeof job === "string" ? open(job) : job.finish(job.run(), open);
 }
 
 export async function withLibraryAsync<A>(source: LibrarySource, open: (path: string) => A): Promise<A> {
   const job = lookUp(source);
-  if (typeof job === "string") return open(job);
-  const outcome = await new Promise<Outcome>((resolve) =>
-    node("child_process").execFile(job.compiler.path, job.args, job.options, (error, _, stderr) =>
-      resolve({ error, status: 0, stderr }),
-    ),
-  );
-  return job.finish(outcome, open);
+  return typeof job === "string" ? open(job) : job.finish(await job.runOnAllCores(), open);
 }

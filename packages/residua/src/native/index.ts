@@ -30,7 +30,10 @@ export function nativeTarget(options: NativeOptions & { readonly threads: number
 }
 
 function prepare(program: LoopProgram, options: NativeOptions): [LibrarySource, (path: string) => Machine] {
-  const source = { text: emitC(program), flags: [...OPTIMISATION, ...nativeCpu(options.cpu).flags] };
+  const source = {
+    text: emitC(program, { divisible: true }),
+    flags: [...OPTIMISATION, ...nativeCpu(options.cpu).flags],
+  };
   const { constantBytes, workspaceBytes } = program;
   const threads = threadsUsedBy(program);
   const image = { threads, constantBytes, workspaceBytes, flushDenormals: options.flushDenormals ?? false };
