@@ -8,37 +8,25 @@ import { build } from "esbuild";
 
 const targetsOf = (entry) => (typeof entry === "string" ? [entry] : Object.values(entry ?? {}).flatMap(targetsOf));
 
-/**
- * The few functions of fp-ts that run are copied in from its ES modules. Loading its CommonJS ones takes longer than
- * loading the whole compiler. Its values are plain data, so they work with a user's own copy.
- */
-const inlineFpTs = {
-  name: "inline fp-ts",
-  setup(bundler) {
-    bundler.onResolve({ filter: /^fp-ts\/lib\// }, ({ path, importer }) => ({
-      path: createRequire(importer).resolve(path.replace("/lib/", "/es6/")),
-      sideEffects: false,
-    }));
-    bundler.onLoad({ filter: /fp-ts.es6.Either\.js$/ }, ({ path }) => ({
-      contents: `/*! fp-ts: Copyright (c) 2017-present Giulio Canti, MIT License */\n${readFileSync(path, "utf8")}`,
-    }));
-  },
+/** Small CommonJS libraries, which Node takes longer to load than the whole compiler, and their notices. */
+const COPIED_IN = {
+  "fp-ts": "Copyright (c) 2017-present Giulio Canti, MIT License",
+  "base64-js": "Copyright (c) 2014 Jameson Little, MIT License",
 };
 
-/** Makes `FILE.js?minified` a module whose default export is that file, bundled into a script that declares `runtime`. */
-const minifiedImports = {
-  name: "minified",
+/** Copies in the few functions that run. The values of fp-ts are plain data, so they work with a user's own copy. */
+const copyLibrariesIn = {
+  name: "copy libraries in",
   setup(bundler) {
-    bundler.onResolve({ filter: /\.js\?minified$/ }, ({ path, resolveDir }) => ({
-      path: path.replace(/js\?minified$/, "ts"),
-      namespace: "minified",
-      pluginData: resolveDir,
-    }));
-    bundler.onLoad({ filter: /./, namespace: "minified" }, async ({ path, pluginData }) => {
-      const script = { bundle: true, minify: true, globalName: "runtime", target: "es2022", tsconfigRaw: {} };
-      const { outputFiles } = await build({ ...script, entryPoints: [resolve(pluginData, path)], write: false });
-      return { contents: outputFiles[0].text, loader: "text" };
-    });
+    for (const [name, notice] of Object.entries(COPIED_IN))
+      bundler.onResolve({ filter: new RegExp(`^${name}(/|$)`) }, ({ path, importer }) => ({
+        path: createRequire(importer).resolve(path.replace("/lib/", "/es6/")),
+        sideEffects: false,
+        pluginData: `/*! ${name}: ${notice} */`,
+      }));
+    bundler.onLoad({ filter: /node_modules/ }, ({ path, pluginData }) =>
+      pluginData ? { contents: `${pluginData}\n${readFileSync(path, "utf8")}` } : undefined,
+    );
   },
 };
 

@@ -29,7 +29,7 @@ import { constantPower } from "./logarithm.js";
 const SHORT_ROUTINES: ReadonlySet<RoutineName> = new Set(["exp", "sigmoid", "tanh", "erf"]);
 
 const isMath = (e: Expr): boolean =>
-  (e.kind === "unary" || e.kind === "binary") && (e.op in ROUTINES || e.op === "floorDiv") && isFloat(e.type);
+  (e.kind === "unary" || e.kind === "binary") && isFloat(e.type) && (e.op in ROUTINES || e.op === "floorDiv");
 
 const hasHalfType = ({ type }: ValueType): boolean => isHalf(type);
 const isMissing = (e: Expr): boolean => isMath(e) || hasHalfType(e);
