@@ -2,6 +2,7 @@ import { ABI_VERSION, alignUp, type Description, ENTRY, HEADER } from "./abi.js"
 import { ResiduaError } from "./error.js";
 import type { Machine } from "./machine/machine.js";
 import { type BoundCall, disposable, type Program, refuseDisposed } from "./program.js";
+import { type Stretch, Stretches } from "./stretches.js";
 import { checkArguments, laidOutAs } from "./values/check.js";
 import { Memory } from "./values/memory.js";
 import { copyTensors, createResultNamer, createResultReader } from "./values/read.js";
@@ -10,9 +11,7 @@ import type { Arguments, Result, Value } from "./values/value.js";
 import { writeArguments } from "./values/write.js";
 
 /** Arguments in memory. */
-interface Resident {
-  readonly start: number;
-  readonly end: number;
+interface Resident extends Stretch {
   readonly values: readonly Value[];
   /** Views of the result, where it is stable. */
   result: Value | undefined;
@@ -29,16 +28,15 @@ export function createProgram(machine: Machine, description: Description): Progr
   const entry = machine.entry(ENTRY);
   const readResult = createResultReader(memory, signature);
   const named = createResultNamer(signature);
-  const floor = workspace + alignUp(description.workspaceBytes);
 
-  // Bound calls lie above the program's own memory, in order. The arguments of `run` and the heap come after them all.
-  const bound: Resident[] = [];
+  // Bound calls lie above the program's own memory. The arguments of `run` and the heap come after them all.
+  const bound = new Stretches(workspace + alignUp(description.workspaceBytes));
   let lastRun: Resident | undefined;
   let current: Resident | undefined;
-  // The heap of a bound run holds its result, which may be among the next arguments.
+  // The heap of a bound run holds its result, which lasts until the next run and may be among that run's arguments.
   let lentUntil = 0;
+  let lent: Stretch | undefined;
   let disposed = false;
-  const boundEnd = () => bound.at(-1)?.end ?? floor;
 
   function failure(): ResiduaError {
     const { reason, span, details } = description.failures[memory.word(workspace + HEADER.failure)]!;
@@ -49,36 +47,31 @@ export function createProgram(machine: Machine, description: Description): Progr
 
   function execute(resident: Resident): void {
     if (resident !== current) {
-      current = resident;
+      if (lent) bound.free(lent);
+      [current, lent] = [resident, undefined];
       memory.setPointer(workspace + HEADER.arguments, resident.start);
-      memory.setSlot(workspace + HEADER.heapStart, Math.max(resident.end, boundEnd()) - workspace);
+      memory.setSlot(workspace + HEADER.heapStart, Math.max(resident.end, bound.end) - workspace);
     }
+    lentUntil = 0;
     if (!entry()) throw failure();
   }
 
+  /** Writes the arguments after all that is in use. Those that are `lasting` then move to a gap, if one fits. */
   function place(args: Arguments | undefined, lasting: boolean): Resident {
     if (disposed) refuseDisposed("program");
     lastRun = current = undefined;
+    if (lentUntil > bound.end) lent = bound.takeAtEnd(lentUntil - bound.end);
     const checked = checkArguments(signature, args, true);
     const write = (start: number) => writeArguments(memory, description, checked, start);
-    const start = Math.max(boundEnd(), lentUntil);
-    const resident = { start, end: write(start), values: checked.values, result: undefined };
-    if (!lasting) return resident;
-    const bytes = resident.end - start;
-    const endBefore = (i: number) => bound[i - 1]?.end ?? floor;
-    const gap = bound.findIndex((next, i) => next.start - endBefore(i) >= bytes);
-    if (gap >= 0) {
-      resident.start = endBefore(gap);
-      resident.end = write(resident.start);
-    }
-    bound.splice(gap >= 0 ? gap : bound.length, 0, resident);
-    return resident;
+    const written = { start: bound.end, end: write(bound.end) };
+    const { start, end } = lasting ? bound.take(written.end - written.start) : written;
+    if (start !== written.start) write(start);
+    return { start, end, values: checked.values, result: undefined };
   }
 
   function run(args: Arguments = []): Result {
     const resident = lastRun && refillArguments(names, lastRun.values, args) ? lastRun : place(args, false);
     lastRun = resident;
-    lentUntil = 0;
     execute(resident);
     if (!stableResult) return named(readResult(true));
     resident.result ??= readResult(false);
@@ -100,7 +93,7 @@ export function createProgram(machine: Machine, description: Description): Progr
         return result;
       },
       ...disposable(() => {
-        if (!released) bound.splice(bound.indexOf(resident), 1);
+        if (!released) bound.free(resident);
         released = true;
       }),
     };

@@ -1,41 +1,20 @@
 import { type Expr, int, offset, type StatementBuilder, type Variable, WORKSPACE } from "@residua/ir-core";
-import { alignUp } from "@residua/runtime";
+import { alignUp, type Stretch, Stretches } from "@residua/runtime";
 
-export interface Stretch {
-  start: number;
-  end: number;
-}
-
-/**
- * Plans fixed places for tensors whose lives are known at compile time. It is an allocator that runs while code is
- * emitted: the smallest gap that fits, with neighbours joined as they are freed.
- */
+/** Plans fixed places for tensors whose lives are known at compile time: an allocator that runs while code is emitted. */
 export class Arena {
   bytes = 0;
-  /** In order, and never touching. */
-  private readonly gaps: Stretch[] = [];
+  private readonly stretches = new Stretches();
   private readonly declarations: { readonly statement: { value: Expr }; readonly start: number }[] = [];
 
-  take(wanted: number): Stretch {
-    const bytes = alignUp(wanted);
-    const room = (gap: Stretch) => gap.end - gap.start;
-    let best: Stretch | undefined;
-    for (const gap of this.gaps) if (room(gap) >= bytes && (!best || room(gap) < room(best))) best = gap;
-    if (!best && this.gaps.at(-1)?.end === this.bytes) best = this.gaps.at(-1);
-    const start = best?.start ?? this.bytes;
-    this.bytes = Math.max(this.bytes, start + bytes);
-    if (best && room(best) > bytes) best.start += bytes;
-    else if (best) this.gaps.splice(this.gaps.indexOf(best), 1);
-    return { start, end: start + bytes };
+  take(bytes: number): Stretch {
+    const stretch = this.stretches.take(alignUp(bytes));
+    this.bytes = Math.max(this.bytes, stretch.end);
+    return stretch;
   }
 
-  free({ start, end }: Stretch): void {
-    if (start === end) return;
-    const at = this.gaps.findLastIndex((gap) => gap.start < start) + 1;
-    const before = this.gaps[at - 1]?.end === start ? this.gaps[at - 1] : undefined;
-    const after = this.gaps[at]?.start === end ? this.gaps[at] : undefined;
-    const joined = { start: before?.start ?? start, end: after?.end ?? end };
-    this.gaps.splice(before ? at - 1 : at, (before ? 1 : 0) + (after ? 1 : 0), joined);
+  free(stretch: Stretch): void {
+    this.stretches.free(stretch);
   }
 
   /** Declares `address`. Its value is filled in by `placeAt`. */

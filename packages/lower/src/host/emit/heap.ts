@@ -168,17 +168,12 @@ export class Heap {
       const count = code.let("count", max(div(BATCH_BYTES, bytes), 1));
       const start = code.let("start", loadAt("int64", WORKSPACE, HEADER.heapEnd));
       const end = code.let("end", add(start, roundUp(mul(count, bytes), ALIGNMENT)));
-      const fail = () =>
-        this.workspace.fail(
-          code,
-          `out of memory, with a limit of ${this.limit} bytes`,
-          undefined,
-          new Map([["the need", end]]),
-        );
-      code.if(gt(end, this.limit), fail);
+      const fail = (cause: string) => () =>
+        this.workspace.fail(code, `out of memory: ${cause}`, undefined, new Map([["the need", end]]));
+      code.if(gt(end, this.limit), fail(`a run may use at most ${this.limit} bytes`));
       const reserved = variable("reserved", "bool");
       code.emit({ kind: "reserve", bytes: roundUp(add(end, ALIGNMENT), GROWTH_BYTES), result: reserved });
-      code.if(not(reserved), fail);
+      code.if(not(reserved), fail("the machine has no more bytes to give"));
       storeAt(code, WORKSPACE, HEADER.heapEnd, end);
       // Each half fits an index on every target.
       const half = code.let("half", cast("index", shr(start, 1)));

@@ -1,8 +1,8 @@
 import type { Expr, StatementBuilder, Variable } from "@residua/ir-core";
-import { alignUp, IMMORTAL, RECORD } from "@residua/runtime";
+import { alignUp, IMMORTAL, RECORD, type Stretch } from "@residua/runtime";
 import { isRecord } from "../flow.js";
 import { extentOffset, int32, loadAt, storeAt } from "../records.js";
-import type { Arena, Stretch } from "./arena.js";
+import type { Arena } from "./arena.js";
 import type { Heap } from "./heap.js";
 
 /** The bytes before the elements of a tensor on the heap. */
