@@ -30,6 +30,23 @@ const copyLibrariesIn = {
   },
 };
 
+/** Makes `FILE.js?minified` a module whose default export is that file, bundled into a script that declares `runtime`. */
+const minifiedImports = {
+  name: "minified",
+  setup(bundler) {
+    bundler.onResolve({ filter: /\.js\?minified$/ }, ({ path, resolveDir }) => ({
+      path: path.replace(/js\?minified$/, "ts"),
+      namespace: "minified",
+      pluginData: resolveDir,
+    }));
+    bundler.onLoad({ filter: /./, namespace: "minified" }, async ({ path, pluginData }) => {
+      const script = { bundle: true, minify: true, globalName: "runtime", target: "es2022", tsconfigRaw: {} };
+      const { outputFiles } = await build({ ...script, entryPoints: [resolve(pluginData, path)], write: false });
+      return { contents: outputFiles[0].text, loader: "text" };
+    });
+  },
+};
+
 async function bundle(folder) {
   const manifest = JSON.parse(readFileSync(resolve(folder, "package.json"), "utf8"));
   const outputs = [manifest.exports, manifest.imports, manifest.bin]
@@ -45,7 +62,7 @@ async function bundle(folder) {
     splitting: true,
     packages: "external",
     external: ["#*"],
-    plugins: [inlineFpTs, minifiedImports],
+    plugins: [copyLibrariesIn, minifiedImports],
     platform: "neutral",
     format: "esm",
     target: "es2023",
