@@ -29,13 +29,15 @@ import {
 } from "./items.js";
 import { constantScalar, runTimeIntegerOf } from "./known.js";
 import { VARYING } from "./origin.js";
-import { concatenate, type Value } from "./value.js";
+import { concatenate, stack, type Value } from "./value.js";
 
 export interface Loop<State extends readonly Item[]> {
   /** At most this many steps. */
   readonly steps?: Expr | undefined;
   /** Whether to take the first step. Each step says whether to take another. */
   readonly proceed?: Value | undefined;
+  /** A loop of no more steps than this is spelled out, so its state may change rank. The default is 1. */
+  readonly unrollsUpTo?: number;
   readonly state: State;
   readonly body: (step: Value, state: State) => Outcome<State>;
 }
@@ -106,15 +108,37 @@ function collector(graph: Graph, emitted: Value, steps: Expr | undefined, visibl
   };
 }
 
-export function iterate<State extends readonly Item[]>(
+type Result<State> = Required<Pick<Outcome<State>, "state" | "outputs">>;
+
+/** The steps one after another, where there are few and each is known to be taken. */
+function unrolled<State extends readonly Item[]>(
   graph: Graph,
   loop: Loop<State>,
-): Required<Pick<Outcome<State>, "state" | "outputs">> {
-  const steps = loop.steps && simplified(max(loop.steps, 0));
-  if (steps && constantOf(steps) === 1 && isAlways(loop.proceed)) {
-    const { state, outputs = [] } = loop.body(graph.scalar("int32", 0), loop.state);
-    return { state, outputs: outputs.map((output) => output.unsqueeze(0)) };
+  steps: number,
+): Result<State> | undefined {
+  if (steps < 1 || steps > (loop.unrollsUpTo ?? 1)) return undefined;
+  const outcomes: Outcome<State>[] = [];
+  for (let step = 0; step < steps; step++) {
+    const { proceed, state } = outcomes.at(-1) ?? loop;
+    if (!isAlways(proceed)) return undefined;
+    outcomes.push(loop.body(graph.scalar("int32", step), state));
   }
+  const { state, outputs = [] } = outcomes.at(-1)!;
+  return {
+    state,
+    outputs: outputs.map((_, i) =>
+      stack(
+        outcomes.map((outcome) => outcome.outputs![i]!),
+        0,
+      ),
+    ),
+  };
+}
+
+export function iterate<State extends readonly Item[]>(graph: Graph, loop: Loop<State>): Result<State> {
+  const steps = loop.steps && simplified(max(loop.steps, 0));
+  const spelledOut = steps && unrolled(graph, loop, constantOf(steps) ?? 0);
+  if (spelledOut) return spelledOut;
 
   const visible = graph.perValue.count;
   const { block, counter, step, params, state, forms, outcome } = convertBody(graph, loop, visible);

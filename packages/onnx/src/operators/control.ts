@@ -9,6 +9,9 @@ import { asTensor, type Converters, converter, type Node } from "../node.js";
 
 const emitted = (items: readonly Item[]) => items.map((item) => asTensor(item, "a scan output"));
 
+/** Exporters loop over the axes of a tensor to work out shapes, which stay known only if each step is spelled out. */
+const MAX_UNROLLED = 8;
+
 function loop(node: Node): Item[] {
   const { graph } = node;
   const [limit, first, body] = [node.optional(0), node.optional(1)?.scalar(), node.subgraph("body")];
@@ -18,6 +21,7 @@ function loop(node: Node): Item[] {
   const { state, outputs } = iterate(graph, {
     steps,
     proceed: first,
+    unrollsUpTo: MAX_UNROLLED,
     state: start,
     body(step, before) {
       const [proceed, ...results] = body([step.cast("int64"), graph.scalar("bool", 1), ...before]);
@@ -58,13 +62,26 @@ function scan(node: Node): readonly Value[] {
   if (node.opset > 8) return scanOnce(node, node.inputs(), "scan_input_directions");
   if (node.items[0]) refuse("sequence_lens is not supported");
   const operands = node.items.slice(1).map((_, i) => node.input(i + 1));
-  const scanItem = (item: Value) => scanOnce(node, operands.map((x) => x.take(0, item)), "directions");
-  return iterate(node.graph, { steps: node.input(1).extent(0), state: [], body: (item) => ({ state: [], outputs: scanItem(item) }) }).outputs;
+  const scanItem = (item: Value) =>
+    scanOnce(
+      node,
+      operands.map((x) => x.take(0, item)),
+      "directions",
+    );
+  return iterate(node.graph, {
+    steps: node.input(1).extent(0),
+    state: [],
+    body: (item) => ({ state: [], outputs: scanItem(item) }),
+  }).outputs;
 }
 
 export const CONTROL: Converters = {
   If: converter("else_branch then_branch", (node) =>
-    branch(node.input(0).scalar(), () => node.subgraph("then_branch")([]), () => node.subgraph("else_branch")([])),
+    branch(
+      node.input(0).scalar(),
+      () => node.subgraph("then_branch")([]),
+      () => node.subgraph("else_branch")([]),
+    ),
   ),
   Loop: converter("body", loop),
   Scan: converter(
