@@ -121,7 +121,7 @@ describe.each(["wasm", "c"] as const)("on %s", (target) => {
       { target, memoryLimit },
     );
     expect(() => program.run([[]])).toThrow(/^line 3, column \d+: no clause of this match\? fits/);
-    expect(() => program.run([[-1]])).toThrow(/out of memory, with a limit of 200000 bytes/);
+    expect(() => program.run([[-1]])).toThrow(/out of memory: a run may use at most 200000 bytes/);
     expect(program.run([[5]])).toBe(5);
   });
 
