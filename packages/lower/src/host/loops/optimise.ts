@@ -6,6 +6,7 @@ import { countAhead } from "./count-ahead.js";
 import { deferProducts } from "./defer-products.js";
 import { hoistSteadyTensors } from "./hoist.js";
 import { Loop } from "./loop.js";
+import { orderUpdates } from "./order-updates.js";
 import { readAhead } from "./read-ahead.js";
 
 /** Takes work out of the turns of a procedure that calls itself. With `packFor`, weights may be copied for that target. */
@@ -17,10 +18,13 @@ export function optimiseLoop(
 ): Definition {
   const instructions = blocksOf(definition.body).flat();
   const repeats = instructions.some((instruction) => instruction.kind === "call" && instruction.callee === procedure);
-  if (!repeats || !instructions.some(({ kind }) => kind === "operators")) return definition;
+  if (!repeats) return definition;
   const loop = new Loop(context, procedure, definition);
+  orderUpdates(loop);
+  if (!instructions.some(({ kind }) => kind === "operators")) return loop.definition();
   deferProducts(loop);
-  readAhead(loop);
+  // A loop that calls other procedures often walks the children of a node, which are too few for a block.
+  if (instructions.every((instruction) => instruction.kind !== "call" || loop.isTurn(instruction))) readAhead(loop);
   countAhead(loop);
   hoistSteadyTensors(loop, packFor); // last, so that the batched products get packed weights too
   return loop.definition();
