@@ -100,7 +100,7 @@ export interface LoopProgram {
 export interface Target {
   /**
    * Bytes in a vector register. Vectors hold 32- or 64-bit elements, and fill a power of two of bytes from 16 to this.
-   * Narrower integers are only loaded, stored, and cast to and from int32.
+   * Narrower integers are only loaded, stored, and cast to and from int32; a 16-bit float takes the lane of a float32.
    */
   readonly vectorBytes: number;
   /** Vector registers that compiled code may count on. */

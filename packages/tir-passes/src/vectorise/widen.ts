@@ -13,6 +13,8 @@ import {
   int,
   isComparison,
   isFloat,
+  isHalf,
+  isInteger,
   type Load,
   lane,
   literal,
@@ -76,7 +78,7 @@ export class Widener {
   /** Whether a vector, or a mask, can stand for `e`. */
   fits(e: Expr): boolean {
     if (e.lanes > 1 || e.type === "index" || e.type === "address") return false;
-    return e.type === "bool" || byteWidth(e.type) === this.width;
+    return e.type === "bool" || (isHalf(e.type) ? 4 : byteWidth(e.type)) === this.width;
   }
 
   /** The step of an index or address from each lane to the next, if it is a constant. */
@@ -226,7 +228,7 @@ export class Widener {
     const [start, first] = [this.inLane(buffer, 0), this.inLane(index, 0)];
     const bytes = this.strideOfSum(buffer, index, byteWidth(type));
     if (bytes === 0) return load(type, start, first);
-    const isExtended = byteWidth(type) < 4;
+    const isExtended = byteWidth(type) < 4 && !isHalf(type);
     if (isExtended && this.width !== 4) return undefined;
     const from = (shift: number) => {
       const elements = load(type === "bool" ? "uint8" : type, start, add(first, shift), this.lanes);
@@ -277,6 +279,8 @@ export class Widener {
       return extended && cast("int32", extended);
     }
     if (!this.fits(a)) return undefined;
+    // An integer is rounded to 16 bits by way of a float64.
+    if (isHalf(e.type) && isInteger(a.type)) return undefined;
     const usesMask = a.type === "bool" || e.type === "bool";
     if (e.kind === "cast" && !usesMask && this.width === 8 && isFloat(a.type) !== isFloat(e.type)) return undefined;
     const wide = this.widen(a);

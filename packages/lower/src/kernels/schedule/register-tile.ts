@@ -1,6 +1,6 @@
 // Chooses the block of results that stays in registers while a reduction runs, by estimating cycles on a core that
 // starts two vector operations and two loads in each.
-import { byteWidth, constantOf, type Expr, isHalf, type ScalarType, type Target } from "@residua/ir-core";
+import { byteWidth, constantOf, type Expr, type ScalarType, type Target } from "@residua/ir-core";
 import { estimate, staticFactor } from "../extent.js";
 
 export interface RegisterTile {
@@ -17,7 +17,6 @@ const MOST_ACCUMULATORS = 24;
 /** The widest vector that fits in `extent`, or 1. */
 export function lanesFor(type: ScalarType, extent: Expr, target: Target): number {
   const width = Math.max(4, byteWidth(type));
-  if (isHalf(type)) return 1;
   const available = constantOf(extent) ?? Number.POSITIVE_INFINITY;
   for (let bytes = target.vectorBytes; bytes >= NARROWEST_VECTOR_BYTES; bytes /= 2) {
     if (bytes / width <= available) return bytes / width;
