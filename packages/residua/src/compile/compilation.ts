@@ -60,6 +60,24 @@ export class Compilation {
     return imported?._tag === "Left" ? imported.left.needs : undefined;
   }
 
+  /** The same on copies of the caller's data, for a program that goes on reading it after `compile` has returned. */
+  detached(): Compilation {
+    const { source, options, model } = this;
+    if (!model && !options.constants) return this;
+    // What is not valid may not be fit to copy, and is refused here.
+    if (!this.needs()) this.fixed();
+    const files = Object.entries(options.externalData ?? {}).filter(([name]) =>
+      model?.externalFiles.some((file) => file.endsWith(name)),
+    );
+    const copyOf = (bytes: Uint8Array | ArrayBuffer) =>
+      bytes instanceof ArrayBuffer ? bytes.slice(0) : new Uint8Array(bytes);
+    return new Compilation(model ? copyOf(source as Uint8Array) : source, {
+      ...options,
+      ...structuredClone({ shapes: options.shapes, constants: options.constants }),
+      externalData: Object.fromEntries(files.map(([name, bytes]) => [name, new Uint8Array(bytes)])),
+    });
+  }
+
   outputNames(): readonly string[] | undefined {
     return this.model && orThrow(this.imported()).outputs;
   }

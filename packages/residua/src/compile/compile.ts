@@ -42,8 +42,8 @@ export async function compile<Args = Arguments, Out = Result>(
 ): Promise<CompiledProgram<Args, Out>> {
   const compilation = new Compilation(source, options);
   const typed = (program: CompiledProgram) => program as CompiledProgram<Args, Out>;
-  if (compilation.needs()) return typed(specialisingProgram(compilation, compileNow));
-  if (options.target === "interp") return typed(compileNow(compilation));
+  if (compilation.needs()) return typed(specialisingProgram(compilation.detached(), compileNow));
+  if (options.target === "interp") return typed(compileNow(compilation.detached()));
   const backEnd = backEndFor(options, compilation.stopwatch);
   const lowered = compilation.lower(backEnd.target);
   return typed(start(await backEnd.load(lowered.program), lowered, backEnd, options));

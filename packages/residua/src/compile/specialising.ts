@@ -14,14 +14,21 @@ import { Compilation, type Needs } from "./compilation.js";
 import type { CompiledProgram } from "./compile.js";
 import { declaredSignature } from "./onnx-source.js";
 
-const MOST_SPECIALISATIONS = 16;
+/** Each specialisation has weights of its own, so a large model keeps fewer. */
+const CACHE = { most: 16, fewest: 2, weightBytes: 512 << 20 };
+
+function capacityFor({ source, options }: Compilation): number {
+  const files = [source as Uint8Array, ...Object.values(options.externalData ?? {})];
+  const bytes = files.reduce((sum, file) => sum + file.byteLength, 0);
+  return Math.max(CACHE.fewest, Math.min(CACHE.most, Math.floor(CACHE.weightBytes / bytes)));
+}
 
 interface Specialisation {
   readonly program: CompiledProgram;
   readonly constants: NamedValues;
   readonly shapes: Readonly<Record<string, readonly number[]>>;
-  /** Bound calls may outlive its place in the cache. */
-  isBound: boolean;
+  /** The cache and each bound call. The last to let go disposes of it. */
+  holders: number;
 }
 
 const sameItems = (a: ArrayLike<unknown>, b: ArrayLike<unknown>) =>
@@ -42,8 +49,15 @@ export function specialisingProgram(
   };
   /** The most recently used is last. */
   const cache: Specialisation[] = [];
-  const retired: CompiledProgram[] = [];
+  const capacity = capacityFor(general);
+  const alive = new Set<Specialisation>();
   let disposed = false;
+
+  function release(held: Specialisation): void {
+    if (--held.holders > 0) return;
+    alive.delete(held);
+    held.program.dispose();
+  }
 
   function byName(args: Arguments | undefined): Map<string, Tensor> {
     if (disposed) refuseDisposed("program");
@@ -63,22 +77,22 @@ export function specialisingProgram(
       for (const name of needs.values) values.set(name, copyOf(args.get(name)!));
       fixesShapes ||= needs.shapes;
       const open = [...args].filter(
-        ([name]) => fixesShapes && !values.has(name) && !Object.hasOwn(options.shapes ?? {}, name),
+        ([name, { shape }]) => fixesShapes && shape && !values.has(name) && !Object.hasOwn(options.shapes ?? {}, name),
       );
       constants = Object.fromEntries(values);
       shapes = Object.fromEntries(open.map(([name, { shape }]) => [name, shape]));
       const settled = { constants: { ...options.constants, ...constants }, shapes: { ...options.shapes, ...shapes } };
       compilation = new Compilation(source, { ...options, ...settled }, model);
     }
-    return { program: create(compilation), constants, shapes, isBound: false };
+    const made = { program: create(compilation), constants, shapes, holders: 1 };
+    alive.add(made);
+    return made;
   }
 
   function find(args: Map<string, Tensor>): Specialisation {
     const at = cache.findLastIndex((candidate) => serves(candidate, args));
     const found = at >= 0 ? cache.splice(at, 1)[0]! : specialise(args);
-    const evicted = cache.push(found) > MOST_SPECIALISATIONS ? cache.shift() : undefined;
-    if (evicted?.isBound) retired.push(evicted.program);
-    else evicted?.program.dispose();
+    if (cache.push(found) > capacity) release(cache.shift()!);
     return found;
   }
 
@@ -94,15 +108,24 @@ export function specialisingProgram(
   function bind(given?: Arguments): BoundCall {
     const args = byName(given);
     const found = find(args);
-    found.isBound = true;
     const call = found.program.bind(argumentsFor(found.program, args));
     for (const name of Object.keys(found.constants)) args.set(name, copyOf(args.get(name)!));
     for (const [i, { name }] of found.program.signature.params.entries()) args.set(name, (call.args as Tensor[])[i]!);
     const values = [...args.values()];
+    let released = false;
+    found.holders++;
     return {
-      ...call,
       args: laidOutAs(given, signature, values),
-      run: () => (serves(found, args) ? call.run() : run(values)),
+      run() {
+        if (disposed || released) refuseDisposed(disposed ? "program" : "call");
+        return serves(found, args) ? call.run() : run(values);
+      },
+      ...disposable(() => {
+        if (released) return;
+        released = true;
+        call.dispose();
+        release(found);
+      }),
     };
   }
 
@@ -116,7 +139,9 @@ export function specialisingProgram(
     profile: () => cache.flatMap(({ program }) => program.profile()),
     ...disposable(() => {
       disposed = true;
-      for (const program of [...retired.splice(0), ...cache.splice(0).map((entry) => entry.program)]) program.dispose();
+      for (const { program } of alive) program.dispose();
+      alive.clear();
+      cache.length = 0;
     }),
   };
 }
