@@ -14,12 +14,12 @@ importers:
 
   .:
     dependencies:
-      '@bufbuild/protobuf':
-        specifier: ^2.17.0
-        version: 2.17.0
       '@exodus/bytes':
         specifier: ^1.16.0
         version: 1.16.0
+      base64-js:
+        specifier: ^1.5.1
+        version: 1.5.1
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -29,9 +29,9 @@ importers:
       fp-ts:
         specifier: ^2.16.11
         version: 2.16.11
-      onnx-buf:
-        specifier: 1.20.0-1
-        version: 1.20.0-1
+      pbf:
+        specifier: ^5.2.1
+        version: 5.2.1
       picocolors:
         specifier: ^1.1.1
         version: 1.1.1
@@ -194,18 +194,12 @@ importers:
       '@residua/ir-core':
         specifier: workspace:^
         version: link:../ir-core
-      fp-ts:
-        specifier: 'catalog:'
-        version: 2.16.11
 
   packages/codegen-wasm:
     dependencies:
       '@residua/ir-core':
         specifier: workspace:^
         version: link:../ir-core
-      fp-ts:
-        specifier: 'catalog:'
-        version: 2.16.11
 
   packages/ir-core:
     dependencies:
@@ -291,9 +285,6 @@ importers:
 
   packages/residua:
     dependencies:
-      '@residua/arith':
-        specifier: workspace:^
-        version: link:../arith
       '@residua/autodiff':
         specifier: workspace:^
         version: link:../autodiff
@@ -341,9 +332,6 @@ importers:
       '@residua/ir-core':
         specifier: workspace:^
         version: link:../ir-core
-      fp-ts:
-        specifier: 'catalog:'
-        version: 2.16.11
     devDependencies:
       '@residua/ops':
         specifier: workspace:^
