@@ -64,11 +64,19 @@ function describe({ callee, span, stamps, minimum, unfolded, reason, residual }:
   return `${callee}${place}${times}${least}: ${outcome}, because ${reason}`;
 }
 
+/** The call at which an attempt to unfold `node` ended. */
+const lastCallOf = (node: TraceNode): TraceNode =>
+  node.children.length > 0 ? lastCallOf(node.children.at(-1)!) : node;
+
 export function printTrace(trace: Trace): string {
   const lines: string[] = [];
   const print = (node: TraceNode, indent: string) => {
     lines.push(indent + describe(node));
-    if (!node.unfolded && node.children.length > 0) lines.push(`${indent}  rolled back:`);
+    if (!node.unfolded) {
+      const last = lastCallOf(node);
+      if (last !== node) lines.push(`${indent}  rolled back from ${describe(last)}`);
+      return;
+    }
     if (node.omitted > 0) lines.push(`${indent}  (${node.omitted} more calls unfolded)`);
     for (const child of node.children) print(child, `${indent}  `);
   };

@@ -26,6 +26,8 @@ import { Copier } from "./copy.js";
 /** A function whose recursive calls use ever larger types passes both of these limits, and no other does. */
 const MANY_COPIES = 8;
 const LONG_TYPES = 4_000;
+/** Generic functions that each use the next at two types would double the program at each step. */
+const MOST_COPIES = 10_000;
 
 interface Generic {
   readonly name: string;
@@ -47,6 +49,7 @@ class Instances {
   readonly pending: { readonly name: string; readonly fn: Func; readonly typeArgs: readonly Type[] }[] = [];
   private readonly generics = new Map<string, Generic>();
   private readonly names: Names;
+  private readonly counts = new Map<Func, number>();
 
   constructor(module: Module) {
     for (const [name, fn] of module.functions) {
@@ -56,10 +59,17 @@ class Instances {
     this.names = new Names(this.pending.reverse().map(({ name }) => name));
   }
 
+  countCopy({ name, fn }: Generic, span: Span | undefined): void {
+    const count = (this.counts.get(fn) ?? 0) + 1;
+    if (count > MOST_COPIES) refuse(`${name} would need more than ${MOST_COPIES} copies, one for each type`, span);
+    this.counts.set(fn, count);
+  }
+
   request(name: string, typeArgs: readonly Type[], type: Type, span: Span | undefined): Atom {
     const generic = this.generics.get(name)!;
     const key = keyOf(generic, typeArgs, span);
     if (!generic.copies.has(key)) {
+      this.countCopy(generic, span);
       const copy = globalAtom(this.names.fresh(name), type);
       generic.copies.set(key, copy);
       this.pending.push({ name: copy.name, fn: generic.fn, typeArgs });
@@ -124,6 +134,7 @@ class InstanceCopier extends Copier {
       this.aliases.set(local, known);
       return undefined;
     }
+    this.instances.countCopy(generic, span);
     const copy = this.binder(local);
     generic.copies.set(key, copy);
     this.inScope.push({ generic, key });

@@ -1,8 +1,9 @@
 // Each reader, with samples of what it reads. Whatever is done to a sample, the outcome must be a result or a refusal.
 import { toBinary } from "@bufbuild/protobuf";
 import { examine } from "@residua/arith";
-import { encodeNDArray, tensorOfElements, toBytes } from "@residua/ir-core";
+import { checkModule, encodeNDArray, tensorOfElements, toBytes } from "@residua/ir-core";
 import { supportedOperators } from "@residua/onnx";
+import { OPERATORS, typeRules } from "@residua/ops";
 import { zipSync } from "fflate";
 import * as E from "fp-ts/lib/Either.js";
 import { ModelProtoSchema, TensorProtoSchema } from "onnx-buf";
@@ -32,9 +33,12 @@ const trial = <A extends Trial["input"]>(input: A, read: (input: A) => unknown):
   read: () => read(input),
 });
 
-/** A share of what is accepted goes on to be compiled, which takes far longer. */
-const readingProgram = (choices: Choices) => (source: Source) =>
-  choices.chance(0.25) ? compile(source, { threads: 1 }) : inspect(source).text("typed");
+/** What is accepted must be well typed. A share of it goes on to be compiled, which takes far longer. */
+const readingProgram = (choices: Choices) => async (source: Source) => {
+  const checked = checkModule(inspect(source).module("typed"), typeRules(OPERATORS));
+  if (E.isLeft(checked)) throw new Error(`accepted, but ill typed: ${checked.left.message}`);
+  if (choices.chance(0.15)) (await compile(source, { threads: 1 })).dispose();
+};
 
 const PRINTED_MODULE = `#[version = "0.0.5"]
 type Tree[A] { Leaf(A), Fork(Tree[A], Tree[A]), }
