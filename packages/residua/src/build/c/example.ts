@@ -51,7 +51,7 @@ function madeUpInputs(api: CInterface): { sizes: string[]; statements: string[] 
 
   function fill({ name, type }: Leaf): void {
     if (type.kind === "data") statements.push(`${name} = ${fillData(type.index)};`);
-    else if (type.shape.length === 0) statements.push(`${name} = 1;`);
+    else if (type.shape.length === 0) statements.push(`${name} = ${type.dtype === "bool" ? "false" : 1};`);
     else {
       const extents = extentsOf(type);
       const count = `(size_t)${extents.join(" * ")}`;
