@@ -37,7 +37,7 @@ export function Editor(): JSX.Element {
     const view = createEditor(parent.current!);
     const stopUnderlining = effect(() => {
       const found = problem.value;
-      const applies = found?.program === setup.peek().program;
+      const applies = found?.job.program === setup.peek().program;
       view.dispatch(setDiagnostics(view.state, diagnosticsOf(view.state.doc, applies ? found : undefined)));
     });
     const stopRevealing = effect(() => {

@@ -22,9 +22,25 @@ const RELAY_TOKENS: readonly [RegExp, string][] = [
   [/^\w+/, ""],
 ];
 
+/** Tensor expressions and loop IR, whose names may hold `.1` and `#1`. */
+const IR_TOKENS: readonly [RegExp, string][] = [
+  [/^\/\/.*/, "comment"],
+  [/^(?:export|fn|let|var|for|in|of|if|else|loop|while|break|continue|return|parallel|placeholder)\b/, "keyword"],
+  [/^(?:(?:u?int|b?float)\d+|bool|index|address)(?:x\d+)?\b/, "typeName"],
+  [/^\d[\w.]*/, "number"],
+  [/^\w+(?=\()/, "macroName"],
+  [/^\w+(?:[.#]\w+)*/, ""],
+];
+
 interface RelayState {
   openComments: number;
   depth: number;
+}
+
+function tokenOf(table: typeof RELAY_TOKENS, stream: StringStream): string | null {
+  const token = table.find(([pattern]) => stream.match(pattern));
+  if (!token) stream.next();
+  return token?.[1] || null;
 }
 
 function relayToken(stream: StringStream, state: RelayState): string | null {
@@ -34,11 +50,9 @@ function relayToken(stream: StringStream, state: RelayState): string | null {
     else stream.next();
     return "comment";
   }
-  const token = RELAY_TOKENS.find(([pattern]) => stream.match(pattern));
-  if (token) return token[1] || null;
-  const next = stream.next()!;
+  const next = stream.peek()!;
   state.depth += "([{".includes(next) ? 1 : ")]}".includes(next) ? -1 : 0;
-  return null;
+  return tokenOf(RELAY_TOKENS, stream);
 }
 
 export const LANGUAGES = {
@@ -48,6 +62,7 @@ export const LANGUAGES = {
     indent: ({ depth }, after, { unit }) => Math.max(0, depth - Number(/^[)\]}]/.test(after))) * unit,
     languageData: { commentTokens: { line: "//" }, indentOnInput: /^\s*[)\]}]$/, wordChars: "%@" },
   }),
+  ir: StreamLanguage.define({ token: (stream) => tokenOf(IR_TOKENS, stream) }),
   c: StreamLanguage.define(c),
   wat: StreamLanguage.define(wast),
 } as const;

@@ -21,7 +21,9 @@ export const round = signal<Round | undefined>(undefined);
 export const checked = signal<(Checked & { readonly program: string }) | undefined>(undefined);
 /** The last that ran. */
 export const outcome = signal<Outcome | undefined>(undefined);
-export const problem = signal<(Problem & { readonly program: string }) | undefined>(undefined);
+/** Whether a problem has come since that run. */
+export const isOutdated = signal(false);
+export const problem = signal<(Problem & { readonly job: Job }) | undefined>(undefined);
 export const activity = signal<"running" | "timing" | "training" | "stopped" | undefined>("running");
 export const runMs = signal<number | undefined>(undefined);
 /** With every switch on, where some are off. */
@@ -40,13 +42,17 @@ async function settled<A>({ job, wanted }: Round, call: Promise<Reply<A>>): Prom
   const reply = await call;
   if (wanted.aborted) return undefined;
   if ("value" in reply) return reply.value;
-  problem.value = { ...reply.problem, program: job.program };
+  batch(() => {
+    [problem.value, isOutdated.value] = [{ ...reply.problem, job }, true];
+  });
   return undefined;
 }
 
 async function check(current: Round): Promise<void> {
   const value = await settled(current, inspector.call(current.wanted, "check", current.job));
-  if (value) checked.value = { ...value, program: current.job.program };
+  if (!value) return;
+  checked.value = { ...value, program: current.job.program };
+  if (problem.value?.job !== current.job) problem.value = undefined;
 }
 
 async function train(current: Round): Promise<void> {
@@ -69,7 +75,7 @@ async function run(current: Round): Promise<void> {
   if (!ran) return;
   batch(() => {
     [outcome.value, problem.value, losses.value, activity.value] = [ran, undefined, [], "timing"];
-    [runMs.value, baselineMs.value] = [undefined, undefined];
+    [runMs.value, baselineMs.value, isOutdated.value] = [undefined, undefined, false];
   });
   // The other worker would take a core from the run that is timed.
   await inspector.idle;
@@ -94,7 +100,7 @@ export async function start(): Promise<void> {
   ];
   const done = Promise.all([run(toRun), check(toInspect)]);
   batch(() => {
-    [round.value, activity.value, problem.value] = [toInspect, "running", undefined];
+    [round.value, activity.value] = [toInspect, "running"];
   });
   await done;
   if (!toRun.wanted.aborted) activity.value = undefined;
@@ -102,6 +108,8 @@ export async function start(): Promise<void> {
 
 export function stop(): void {
   running.abort();
+  running = new AbortController();
+  if (activity.value === "running") isOutdated.value = true;
   if (inspector.busy.value) inspecting.abort();
   activity.value = "stopped";
 }
@@ -115,7 +123,7 @@ export function followDocument(): void {
       untracked(() => {
         inspecting.abort();
         running.abort();
-        [outcome.value, checked.value, round.value, losses.value] = [undefined, undefined, undefined, []];
+        [outcome.value, checked.value, round.value, problem.value] = [undefined, undefined, undefined, undefined];
       });
     const timer = setTimeout(start, isNew ? 0 : PAUSE_MS);
     return () => clearTimeout(timer);

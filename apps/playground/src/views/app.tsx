@@ -51,7 +51,7 @@ export function App(): JSX.Element {
           {model ? <ModelCard model={model} /> : <Editor />}
           <Arguments />
         </div>
-        <Divider />
+        <Divider key={model ? "model" : "program"} initial={model ? 32 : 46} />
         <div class="column output" key={`output ${opened.value}`}>
           <Result />
           <Stages />

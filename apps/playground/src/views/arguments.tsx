@@ -60,7 +60,7 @@ export function Arguments(): JSX.Element | null {
       <header class="bar">
         <h2>Arguments</h2>
         <span class="hint wide">numbers, [lists], (tuples), Constructors(…), random, zeros, ones or picture</span>
-        {(fixShapes || params.some((param) => param.hasOpenExtents)) && (
+        {params.some((param) => param.hasOpenExtents) && (
           <label title="Compile for these arguments' shapes alone, and not for every size">
             <input type="checkbox" checked={fixShapes} onChange={() => edit({ fixShapes: !fixShapes })} />
             fix shapes

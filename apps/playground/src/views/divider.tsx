@@ -5,8 +5,8 @@ const [LEAST, MOST] = [20, 75];
 const STEPS: Readonly<Record<string, number>> = { ArrowLeft: -2, ArrowRight: 2 };
 
 /** Sets the share of the page's width that the program takes. */
-export function Divider(): JSX.Element {
-  const [percent, setPercent] = useState(46);
+export function Divider({ initial }: { readonly initial: number }): JSX.Element {
+  const [percent, setPercent] = useState(initial);
   const moveTo = (next: number) => setPercent(Math.min(MOST, Math.max(LEAST, next)));
   useLayoutEffect(() => document.body.style.setProperty("--split", `${percent}%`), [percent]);
   return (

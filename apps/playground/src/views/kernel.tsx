@@ -33,7 +33,7 @@ export function KernelDetail({ name, index, profile, onClose }: Props): JSX.Elem
         </span>
         <button type="button" class="quiet" onClick={onClose}>Close</button>
       </header>
-      <Pending asked={code}>{(text) => <Listing text={text} language="c" label="Kernel code" />}</Pending>
+      <Pending asked={code}>{(text) => <Listing text={text} language="ir" label="Kernel code" />}</Pending>
     </aside>
   );
 }

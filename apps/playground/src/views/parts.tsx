@@ -3,16 +3,20 @@ import { useState } from "preact/hooks";
 import type { Tensor } from "residua";
 import { pictureLayout } from "../picture-layout.js";
 import type { Shown } from "../protocol.js";
-import { HeatMap, Picture, type Plane, Table } from "./tensor.js";
+import { HeatMap, Picture, Table } from "./tensor.js";
 
 const MOST_IN_A_TABLE = 64;
 const SMALLEST_PICTURE = 16;
+const SMALLEST_PLANE = 32;
 
 type Form = "Table" | "Heat map" | "Picture";
 
-function planeOf(tensor: Tensor, index: number): Plane {
-  const [rows, columns] = [tensor.shape.at(-2) ?? 1, tensor.shape.at(-1)!];
-  return { tensor, rows, columns, start: index * rows * columns };
+/** The last two axes, unless they are as small as a filter's: then all after the first long axis make one row. */
+function planeShape({ shape, data }: Tensor): [rows: number, columns: number] {
+  const [rows = 1, columns = 1] = [1, ...shape].slice(-2);
+  if (shape.length <= 2 || rows * columns >= SMALLEST_PLANE) return [rows, columns];
+  const first = shape.find((extent) => extent > 1) ?? 1;
+  return first === data.length ? [1, first] : [first, data.length / first];
 }
 
 function TensorPart({ label, type, tensor }: Shown & { readonly tensor: Tensor }): JSX.Element {
@@ -23,10 +27,9 @@ function TensorPart({ label, type, tensor }: Shown & { readonly tensor: Tensor }
   const [slice, setSlice] = useState(0);
   const natural = picture?.channels === 3 ? "Picture" : tensor.data.length > MOST_IN_A_TABLE ? "Heat map" : "Table";
   const form = chosen && forms.includes(chosen) ? chosen : natural;
-  // Trailing axes of extent 1, as a classifier leaves, would make planes of one element.
-  const shape = tensor.shape.slice(0, Math.max(tensor.shape.length > 2 ? 0 : tensor.shape.length, tensor.shape.findLastIndex((extent) => extent > 1) + 1) || 1);
-  const slices = shape.slice(0, -2).reduce((count, extent) => count * extent, 1);
-  const plane = planeOf({ ...tensor, shape }, Math.min(slice, slices - 1));
+  const [rows, columns] = planeShape(tensor);
+  const slices = tensor.data.length / (rows * columns);
+  const plane = { tensor, rows, columns, start: Math.min(slice, slices - 1) * rows * columns };
   return (
     <figure class="part">
       <figcaption>

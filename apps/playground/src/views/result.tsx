@@ -1,14 +1,15 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printDuration } from "residua/formats";
 import { inspector, runner } from "../state/channel.js";
-import { activity, baselineMs, losses, outcome, problem, runMs, start, stop } from "../state/session.js";
+import { activity, baselineMs, isOutdated, losses, outcome, problem, runMs, start, stop } from "../state/session.js";
 import { LossCurve } from "./loss-curve.js";
 import { Parts } from "./parts.js";
 import { Place } from "./place.js";
 
 /** Quicker work shows no sign of itself, so that the page does not flicker with each key. */
 const NOTICEABLE_MS = 350;
+const PADDING = 10;
 
 function useLasting(isOn: boolean): boolean {
   const [hasLasted, setLasted] = useState(false);
@@ -21,7 +22,7 @@ function useLasting(isOn: boolean): boolean {
 }
 
 function Measurements(): JSX.Element | null {
-  if (!outcome.value || problem.value) return null;
+  if (!outcome.value || isOutdated.value) return null;
   const { compileMs, threads } = outcome.value;
   const [ms, baseline] = [runMs.value, baselineMs.value];
   const threadsHint = crossOriginIsolated ? undefined : "Threads need a page that is cross-origin isolated";
@@ -39,9 +40,15 @@ function Measurements(): JSX.Element | null {
 
 export function Result(): JSX.Element {
   const [doing, fault, ran] = [activity.value, problem.value, outcome.value];
-  const isWorking = (doing !== undefined && doing !== "stopped") || (runner.busy.value || inspector.busy.value) && doing !== "stopped";
+  const isWorking = (doing !== undefined && doing !== "stopped") || runner.busy.value || inspector.busy.value;
   const isSlow = useLasting(doing === "running");
-  const isStale = fault !== undefined || isSlow || (doing === "stopped" && losses.value.length === 0);
+  const isStale = isOutdated.value || isSlow;
+  const region = useRef<HTMLElement>(null);
+  const [heldHeight, holdHeight] = useState(0);
+  // An error takes the room that the result took, so that the stages do not jump as one types.
+  useLayoutEffect(() => {
+    if (!isStale) holdHeight(region.current!.offsetHeight);
+  });
   // The weights of a training step would push its loss and its other results out of sight.
   const parts = ran?.trains ? ran.result.filter(({ label }) => !/^result\.[01](\.|$)/.test(label)) : ran?.result;
   return (
@@ -54,8 +61,8 @@ export function Result(): JSX.Element {
           <button type="button" class={isSlow ? "danger" : ""} disabled={!isWorking} onClick={stop}>Stop</button>
         </span>
       </header>
-      <section aria-label="Result" aria-busy={doing === "running"}>
-        <div role="status">
+      <section aria-label="Result" aria-busy={doing === "running"} ref={region} style={{ paddingBlock: `${PADDING}px` }}>
+        <div role="status" style={{ minHeight: `${isStale ? heldHeight - 2 * PADDING : 0}px` }}>
           {fault && (
             <p class="fault">
               <b>Error</b> <Place span={fault.span} /> {fault.argument && !fault.message.startsWith("argument") && `argument ${fault.argument}: `}{fault.message}

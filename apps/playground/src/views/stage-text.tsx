@@ -11,11 +11,11 @@ import { Pending } from "./pending.js";
 const TEXT_STAGES = {
   typed: ["relay", "Every value has a name and a type."],
   residual: ["relay", "What is left after partial evaluation and gradients."],
-  tensor: ["c", "Each operator as its definition, element by element."],
-  fused: ["c", "The kernels, and the operators that each computes."],
-  loops: ["c", "Tiled and vectorised loops, for both back ends."],
+  tensor: ["ir", "Each operator as its definition, element by element."],
+  fused: ["ir", "The kernels, and the operators that each computes."],
+  loops: ["ir", "Tiled and vectorised loops, for both back ends."],
   c: ["c", "Portable C, with vector extensions."],
-  wat: ["wat", "The WebAssembly that has just run."],
+  wat: ["wat", "The WebAssembly that runs here."],
 } as const satisfies Record<string, readonly [keyof typeof LANGUAGES, string]>;
 
 export const countLines = (lines: number): string => `${lines.toLocaleString("en")} line${lines === 1 ? "" : "s"}`;
@@ -35,7 +35,7 @@ export function StageText({ stage }: { readonly stage: keyof typeof TEXT_STAGES 
               {baseline.isFresh && baseline.value && <span class="change">{countLines(baseline.value.lines)} with all on</span>}
             </span>
           </p>
-          <Listing text={text} language={language} label={`${TABS[stage]} stage`} />
+          <Listing text={text} language={language} wraps={stage === "tensor" || stage === "fused"} label={`${TABS[stage]} stage`} />
         </>
       )}
     </Pending>

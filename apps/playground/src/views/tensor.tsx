@@ -1,5 +1,5 @@
 // Three ways to look at a tensor.
-import { elementAt } from "@residua/ir-core";
+import { elementAt, elementCount } from "@residua/ir-core";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Tensor } from "residua";
@@ -7,7 +7,7 @@ import { printElement } from "residua/formats";
 import type { PictureLayout } from "../picture-layout.js";
 
 /** A matrix inside a tensor. */
-export interface Plane {
+interface Plane {
   readonly tensor: Tensor;
   readonly start: number;
   readonly rows: number;
@@ -18,11 +18,15 @@ type Colour = readonly [red: number, green: number, blue: number];
 
 const MOST_CELLS = { rows: 24, columns: 24 };
 const LONGEST_CANVAS_SIDE = 1024;
-const SHOWN_SIZE = { width: 320, height: 168, cell: 24 };
+const SHOWN_SIZE = { width: 300, height: 168, cell: 24 };
 const COLOURS = { negative: [33, 102, 172], zero: [244, 244, 240], positive: [200, 62, 38], other: [0, 0, 0] } as const;
 
 const upTo = (count: number) => Array.from({ length: count }, (_, i) => i);
 const numberAt = (tensor: Tensor, position: number) => Number(elementAt(tensor, position));
+
+function coordinatesOf(shape: readonly number[], position: number): number[] {
+  return shape.map((extent, axis) => Math.floor(position / elementCount(shape.slice(axis + 1))) % extent);
+}
 
 function rangeOf(tensor: Tensor, start: number, count: number): { least: number; most: number; largestAt: number } {
   let [least, most, largestAt] = [Infinity, -Infinity, 0];
@@ -104,9 +108,9 @@ export function HeatMap({ plane: { tensor, start, rows, columns }, label }: { re
     }
     return { ...range, colourAt };
   }, [tensor.data, start, rows, columns]);
-  const placeOf = (pixel: number) => `[${rows > 1 ? `${Math.floor(pixel / columns)}, ` : ""}${pixel % columns}]`;
+  const placeOf = (pixel: number) => `[${coordinatesOf(tensor.shape, start + pixel).join(", ")}]`;
   const brief = (value: number) => Number(value.toPrecision(4));
-  const summary = least <= most ? `${brief(least)} to ${brief(most)} at ${placeOf(largestAt)}` : "nothing finite";
+  const summary = least <= most ? `min ${brief(least)}, max ${brief(most)} at ${placeOf(largestAt)}` : "nothing finite";
   return (
     <>
       <Raster width={columns} height={rows} label={`Heat map of ${label}`} colourAt={colourAt} onPoint={setPointed} />

@@ -46,7 +46,7 @@ export async function check(job: Job): Promise<Checked> {
     type: printTypeSignature(type),
     sample: sampleFor(job, type, signature),
     isTensor: type.kind === "tensor" && type.shape.length > 0,
-    hasOpenExtents: type.kind === "tensor" && type.shape.some((extent) => typeof extent !== "number"),
+    hasOpenExtents: type.kind === "tensor" && (type.anyRank ?? type.shape.some((extent) => typeof extent !== "number")),
   }));
   const fields = result.kind === "tuple" ? result.fields : [];
   return { params, outputs: outputNames.map((name, i) => ({ name, type: printTypeSignature(fields[i]!) })), types };

@@ -19,5 +19,5 @@ export function shownParts(label: string, { value, type }: TypedValue, dataTypes
   const tensor = type.kind === "tensor" && typeof value === "object" ? (value as Tensor) : undefined;
   if (!tensor || tensor.shape.length === 0 || tensor.data.length === 0 || tensor.data.length > MOST_ELEMENTS)
     return [{ label, type: printTypeSignature(type), text: printValue({ value, type }, dataTypes) }];
-  return [{ label, type: printTypeSignature({ kind: "tensor", dtype: tensor.dtype, shape: tensor.shape }), tensor }];
+  return [{ label, type: `${tensor.dtype} ${tensor.shape.join("×")}`, tensor }];
 }

@@ -21,6 +21,8 @@ const MOST_ELEMENTS = 200;
 const EDGE_ITEMS = 3;
 /** Tuples, constructors and items of lists, in one value. */
 const MOST_PARTS = 500;
+const DEEPEST = 64;
+const DEEPEST_INDENT = 6;
 const WIDTH = 100;
 
 export function printTypeSignature(type: TypeSignature): string {
@@ -95,15 +97,17 @@ function printTensor(tensor: Tensor): string {
 
 /** Large tensors, and long or deep data, are cut short. */
 export function printValue(root: TypedValue, dataTypes: readonly DataSignature[]): string {
-  let budget = MOST_PARTS;
+  let [budget, depth] = [MOST_PARTS, 0];
 
-  function all(values: Iterable<Value>, typeAt: (i: number) => TypeSignature): string[] {
+  function group(open: string, values: Iterable<Value>, typeAt: (i: number) => TypeSignature): string {
     const parts: string[] = [];
+    depth++;
     for (const value of values) {
-      if (budget-- <= 0) return [...parts, "..."];
-      parts.push(print(value, typeAt(parts.length)));
+      const isCut = budget-- <= 0 || depth > DEEPEST;
+      parts.push(isCut ? "..." : print(value, typeAt(parts.length)));
+      if (isCut) break;
     }
-    return parts;
+    return bracketed(open, parts, open === "[" ? "]" : ")", depth-- > DEEPEST_INDENT ? Infinity : WIDTH);
   }
 
   function* itemsOf(list: DataValue): Generator<Value> {
@@ -119,27 +123,11 @@ export function printValue(root: TypedValue, dataTypes: readonly DataSignature[]
         ? `// ${printTypeSignature({ kind: "tensor", dtype: type.dtype, shape: tensor.shape })}\n${text}`
         : text;
     }
-    if (type.kind === "tuple")
-      return bracketed(
-        "(",
-        all(value as Value[], (i) => type.fields[i]!),
-        ")",
-      );
+    if (type.kind === "tuple") return group("(", value as Value[], (i) => type.fields[i]!);
     const [data, definition] = [value as DataValue, dataTypes[type.index]!];
     const types = fieldTypes(data, definition);
-    if (definition.list)
-      return bracketed(
-        "[",
-        all(itemsOf(data), () => types[0]!),
-        "]",
-      );
-    return types.length === 0
-      ? data.ctor
-      : bracketed(
-          `${data.ctor}(`,
-          all(data.fields, (i) => types[i]!),
-          ")",
-        );
+    if (definition.list) return group("[", itemsOf(data), () => types[0]!);
+    return types.length === 0 ? data.ctor : group(`${data.ctor}(`, data.fields, (i) => types[i]!);
   }
 
   return print(root.value, root.type);
