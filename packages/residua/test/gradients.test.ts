@@ -28,6 +28,17 @@ async function expectAsInterpreted(source: string, runs: readonly Value[][], tar
   program.dispose();
 }
 
+const BUFFER = "Tensor[(?, 8), float32]";
+const RUNNING_BUFFER = `
+  def @fill(%rows: ${BUFFER}, %w: Tensor[(8), float32], %i: int32, %n: int32) -> ${BUFFER} {
+    if (%i >= %n) { %rows } else {
+      @fill(dynamic_update(%rows, tanh(dynamic_slice(%rows, %i, size=1) * %w), %i + 1), %w, %i + 1, %n)
+    }
+  }
+  def @main(%a: ${BUFFER}, %b: Tensor[(8), float32], %n: int32) {
+    grad(fn (%rows: ${BUFFER}, %w: Tensor[(8), float32]) { sin(@fill(%rows, %w, 0, %n)) })(%a, %b)
+  }`;
+
 describe.each(["wasm", "c"] as const)("on %s", (target) => {
   test("the gradients of strided windows agree with plain scatters", async () => {
     const [x, w] = ["%x: Tensor[(1, 4, 7, 37), float32]", "%w: Tensor[(4, 1, 3, 3), float32]"];
@@ -51,6 +62,10 @@ describe.each(["wasm", "c"] as const)("on %s", (target) => {
     await expectAsInterpreted(source, runs, target);
   });
 
+  test("a loop that reads one row of a buffer and writes the next has its gradient", async () => {
+    await expectAsInterpreted(RUNNING_BUFFER, [[wavy([9, 8], 1), wavy([8], 2), 8]], target);
+  });
+
   test.each([
     ["a loop", "@power(%x, %y * %x, %n - 1)"],
     ["a recursion", "%x * @power(%x, %y, %n - 1)"],
@@ -63,6 +78,24 @@ describe.each(["wasm", "c"] as const)("on %s", (target) => {
     expect((program.run([base, steps]) as number) / (steps * base ** (steps - 1))).toBeCloseTo(1, 9);
     program.dispose();
   });
+});
+
+test("a buffer that a loop updates is neither copied nor taped at each turn", async () => {
+  const rows = 20_000;
+  // One copy of the buffer for each turn would take 12 GB.
+  const program = await compile(RUNNING_BUFFER, { threads: 1, profile: true, memoryLimit: 64 << 20 });
+  program.run([wavy([rows, 8], 1), wavy([8], 2), rows - 1]);
+  expect(program.profile!().reduce((total, { operations }) => total + operations, 0)).toBeLessThan(1000 * rows);
+  program.dispose();
+});
+
+test("a weight's gradient over a long batch is summed in parts", async () => {
+  const source = `def @main(%w: Tensor[(32, 32), float32], %x: Tensor[(n, 256, 32), float32]) {
+    grad(fn (%p: Tensor[(32, 32), float32]) { sin(nn.dense(%x, %p)) })(%w).1
+  }`;
+  const args = [wavy([32, 32], 1), wavy([16, 256, 32], 2)];
+  await expectAsInterpreted(source, [args], "wasm");
+  await expectAsInterpreted(source.replace("(n,", "(16,"), [args], "wasm");
 });
 
 test("static control flow leaves no tape", () => {

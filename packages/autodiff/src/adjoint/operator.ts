@@ -6,6 +6,7 @@ import {
   type Diagnostic,
   type Expr,
   eq,
+  exprsEqual,
   instantiate,
   literal,
   placeholder,
@@ -38,12 +39,20 @@ import { remembered } from "../remembered.js";
 import { type Absent, type AdjointCall, type AdjointSpec, readCall, type Slot, writeCall } from "./attributes.js";
 import { type Derivation, derive, tensorsRead } from "./derivation.js";
 
+/** A forward operand that an adjoint takes. Where only its extents are needed, any tensor of its shape will do. */
+export interface PlannedOperand {
+  readonly position: number;
+  readonly isRead: boolean;
+  /** A result that has its shape, and whose adjoint is given. */
+  readonly likeSeed: number | undefined;
+}
+
 /** How to get an adjoint, and the positions of the forward operands, results and seeds that it takes. */
 export interface AdjointPlan {
   /** A `seed` is its own adjoint. A `sparse` one touches few elements, and is best added `onto` the sum so far. */
   readonly form: "zero" | "seed" | "sparse" | "dense";
   readonly attrs: Attributes;
-  readonly operands: readonly number[];
+  readonly operands: readonly PlannedOperand[];
   readonly results: readonly number[];
   readonly seeds: readonly number[];
 }
@@ -162,8 +171,13 @@ export class AdjointOperator implements Operator {
         operands: slots.every((slot) => slot === "given") ? undefined : slots,
       });
       const isZero = derivation.gradients.every((each) => each === undefined);
-      const form = isZero ? "zero" : gradient?.kind === "scatter" && more.length === 0 ? "sparse" : "dense";
-      return { form, attrs, operands: [...isGiven.keys()].filter((i) => isGiven[i]), results, seeds };
+      const isSparse = gradient?.kind === "scatter" && gradient.combine === "sum" && more.length === 0;
+      const operands = derivation.operands.flatMap((operand, i) => {
+        const isLike = ({ dtype, shape }: Tensor) => dtype === operand.dtype && exprsEqual(shape, operand.shape);
+        const likeSeed = seeds.find((result) => isLike(derivation.seeds.get(result)!));
+        return isGiven[i] ? [{ position: i, isRead: needed.has(operand), likeSeed }] : [];
+      });
+      return { form: isZero ? "zero" : isSparse ? "sparse" : "dense", attrs, operands, results, seeds };
     });
   }
 

@@ -150,14 +150,13 @@ export class Sweep {
       if (leaves.length === 0) continue;
       const { plan, operands } = operators.plan(call, operand, leaves);
       if (plan.form === "zero") continue;
-      const given = operands(this.out);
       const leaf = leaves[0]!;
-      if (plan.form === "seed") this.add(arg, leaf, given.at(-1));
+      if (plan.form === "seed") this.add(arg, leaf, operands(this.out).at(-1));
       else if (plan.form === "sparse" && this.adjointOf(arg as Local)[leaf]) {
-        const onto = [...given, this.release(arg, leaf)];
+        const onto = operands(this.out, this.release(arg, leaf));
         this.add(arg, leaf, operators.bind(this.out, "adjoint", onto, { ...plan.attrs, onto: true }));
       } else {
-        const result = operators.bind(this.out, "adjoint", given, plan.attrs);
+        const result = operators.bind(this.out, "adjoint", operands(this.out), plan.attrs);
         for (const [i, each] of leaves.entries())
           this.add(arg, each, leaves.length === 1 ? result : this.out.project(result, i));
       }

@@ -8,7 +8,7 @@ import {
   type TypeRules,
 } from "@residua/ir-core";
 import { type OperatorTable, typeRules } from "@residua/ops";
-import { AdjointOperator, type AdjointPlan, tensorLeaves, withAdjoints } from "../adjoint/operator.js";
+import { AdjointOperator, type AdjointPlan, type PlannedOperand, tensorLeaves, withAdjoints } from "../adjoint/operator.js";
 import { type Emitter, typesOf } from "../program/emitter.js";
 import type { Adjoint } from "./adjoint-values.js";
 
@@ -26,8 +26,8 @@ export interface OperatorCall {
 /** The adjoints of some leaves of one operand, which are not yet written. */
 export interface PlannedAdjoint {
   readonly plan: AdjointPlan;
-  /** Emits what is needed to fetch the operands of the `adjoint` call. */
-  readonly operands: (out: Emitter) => Atom[];
+  /** Emits what is needed to fetch the operands of the `adjoint` call, which may add to a `total`. */
+  readonly operands: (out: Emitter, total?: Atom) => Atom[];
 }
 
 const isFloatLeaf = ({ type }: ReturnType<typeof tensorLeaves>[number]) => isFloat(type.dtype);
@@ -59,14 +59,20 @@ export class OperatorAdjoints {
     const wrt = leaves.map((leaf) => own[leaf]!);
     const plan = orRefuse(this.adjoint.plan({ of: op, attrs, wrt, seeds, masked }, typesOf(args)), binding.span);
     const seedAt = new Map(floatResults.map((result, leaf) => [result, adjoint[leaf]!]));
+    // A buffer that a loop updates in place must not go on the tape for the sake of its extents.
+    const sameShape = ({ position, isRead, likeSeed }: PlannedOperand, total: Atom | undefined) =>
+      isRead ? undefined : likeSeed !== undefined ? seedAt.get(likeSeed) : position === wrt[0] ? total : undefined;
     return {
       plan,
-      operands: (out) => [
-        ...[...plan.operands.map((i) => operands[i]!), ...plan.results.map((i) => results[i]!)].map(({ atom, path }) =>
-          out.follow(primal(atom), path),
-        ),
-        ...plan.seeds.map((i) => seedAt.get(i)!),
-      ],
+      operands(out, total) {
+        const fetch = ({ atom, path }: (typeof operands)[number]) => out.follow(primal(atom), path);
+        return [
+          ...plan.operands.map((each) => sameShape(each, total) ?? fetch(operands[each.position]!)),
+          ...plan.results.map((i) => fetch(results[i]!)),
+          ...plan.seeds.map((i) => seedAt.get(i)!),
+          ...(total ? [total] : []),
+        ];
+      },
     };
   }
 }

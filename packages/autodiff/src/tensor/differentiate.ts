@@ -19,7 +19,7 @@ import { extractReductions } from "../zeros/extract.js";
 import { accumulate } from "./accumulate.js";
 import { Contributions } from "./contributions.js";
 import { scanAdjoint } from "./scan-rules.js";
-import { scatterRule } from "./scatter-rules.js";
+import { clearedWhereSet, scatterRule } from "./scatter-rules.js";
 
 export interface Seed {
   readonly output: Tensor;
@@ -84,7 +84,9 @@ export function differentiate(
       });
       const elements = freshAxes(tensor.shape, "i");
       const place = variablesOf(elements);
-      contributions.send(rule(read(base, place), place, literal("int32", -1)), { axes: elements, guards: [] });
+      if (tensor.combine === "set") give(base, clearedWhereSet(tensor, adjoint));
+      else if (tensor.combine === "sum") give(base, adjoint);
+      else contributions.send(rule(read(base, place), place, literal("int32", -1)), { axes: elements, guards: [] });
     }
   }
 

@@ -1,6 +1,7 @@
 import {
   cast,
   compute,
+  constantOf,
   div,
   type Expr,
   eq,
@@ -17,7 +18,8 @@ import {
   type Tensor,
   type Variable,
 } from "@residua/ir-core";
-import { positionIn } from "../graph/scope.js";
+import { isUnit, positionIn } from "../graph/scope.js";
+import { affineIn } from "../zeros/affine.js";
 import { isPeak } from "./reducer-rules.js";
 import type { Share } from "./scalar-rules.js";
 
@@ -57,12 +59,30 @@ function productRule(y: Scatter, d: Tensor): ScatterRule {
   };
 }
 
+/** Whether no two updates land on one element: each axis of the updates has a subscript to itself. */
+function writesOnce({ axes, indices }: Scatter): boolean {
+  const own = indices.flatMap((index) => {
+    const [term, ...others] = affineIn(index, axes)?.terms ?? [];
+    return term && others.length === 0 && constantOf(term.coefficient) ? [term.axis] : [];
+  });
+  return axes.every((axis) => isUnit(axis.extent) || own.includes(axis));
+}
+
+/** The adjoint `d` of the scatter `y`, with zeros where `y` overwrites its base. It costs only as much as `y` does. */
+export function clearedWhereSet(y: Scatter, d: Tensor): Tensor {
+  const values = new Map<Variable, Expr>();
+  const axes = renameAxes(y.axes, values);
+  const [condition, indices] = [instantiate(y.condition, values), y.indices.map((index) => instantiate(index, values))];
+  return scatter(d, { combine: "set", axes, condition, indices, value: literal(d.dtype, 0) }, `d_${y.base.name}`);
+}
+
 /** The rule for the scatter `y` with the adjoint `d`. The last write wins, and ties of `max` and `min` are shared. */
 export function scatterRule(y: Scatter, d: Tensor): ScatterRule {
   switch (y.combine) {
     case "sum":
       return (operand, place) => ({ operand, adjoint: read(d, place) });
     case "set": {
+      if (writesOnce(y)) return (operand, place) => ({ operand, adjoint: read(d, place) });
       const winners = tally(y, "winner", "set", (_value, _place, position) => position);
       return (operand, place, position) => ({
         operand,

@@ -125,7 +125,7 @@ class Planner {
   /** Offers the memory of a dying input to the output that `placed` writes, where each element is read before it is written. */
   private offerReuse(tensor: Tensor, body: Body, { nest, orientation }: PlacedNest): boolean {
     const { output, axes } = nest;
-    if (output.buffer.kind !== "allocation" || !this.graph.outputs.includes(tensor)) return false;
+    if (output.buffer.kind !== "allocation" || !this.storage.becomesOutput(tensor)) return false;
     const along = axes.find((axis) => axis.variable === orientation.vectorAxis);
     const lanes = this.resources.options.target.vectorBytes / byteWidth(tensor.dtype);
     if (nest.reduction && along && (constantOf(along.extent) ?? 1) % lanes !== 0) return false;

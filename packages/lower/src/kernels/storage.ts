@@ -136,6 +136,12 @@ export class Storage {
     return line;
   }
 
+  /** Whether `tensor` is an output, or is a scatter that more scatters turn into one. */
+  becomesOutput(tensor: Tensor): boolean {
+    const line = this.lineage(tensor);
+    return this.outputs.has(line.at(-1)!) && (line.length === 1 || line.every(({ kind }) => kind === "scatter"));
+  }
+
   /** Whether another tensor has already been written where `tensor` lies. */
   isPlaced(tensor: Tensor): boolean {
     return this.places.has(tensor);

@@ -86,4 +86,11 @@ export function coverVectors(extent: Expr, vectors: number, lanes: number, exact
   ];
 }
 
+/** Covers an axis of a reduction, where no element may count twice. Halved vectors take what whole ones leave. */
+export function coverTerms(extent: Expr, vectors: number, lanes: number): Run[] {
+  if ((constantOf(extent) ?? 0) % lanes === 0) return coverVectors(extent, vectors, lanes, true);
+  const halves = [lanes / 2, lanes / 4].filter((width) => width >= 4).map((width): [number, number] => [1, width]);
+  return exactly(extent, narrowing(vectors, lanes).toSpliced(-1, 0, ...halves));
+}
+
 export const tilesOf = (runs: readonly Run[]): Expr => runs.reduce<Expr>((sum, { count }) => add(sum, count), int(0));

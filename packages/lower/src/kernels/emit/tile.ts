@@ -26,7 +26,7 @@ import { estimate } from "../extent.js";
 import type { Reduction } from "../graph/stage.js";
 import { type Access, expressionsOfNest, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import type { Schedule } from "../schedule/schedule.js";
-import { coverVectors, type Run, SINGLE } from "./cover.js";
+import { coverTerms, type Run, SINGLE } from "./cover.js";
 import { prefetchNextPanel } from "./prefetch.js";
 import { accumulatorType, combine, emptyReduction, type Point, ValueEmitter } from "./value.js";
 
@@ -299,7 +299,7 @@ export class TileEmitter {
     const { code, schedule } = this;
     const { variable: axis, extent } = axes.at(-1)!;
     const totals = this.accumulators(tile.rows.offsets.length);
-    for (const run of coverVectors(extent, schedule.vectors, schedule.lanes, true)) {
+    for (const run of coverTerms(extent, schedule.vectors, schedule.lanes)) {
       const width = run.offsets.length;
       const along = { axis, count: run.count, most: run.count, start: run.start(int(0)), step: width * run.lanes };
       code.for(

@@ -26,6 +26,7 @@ import {
 } from "@residua/ir-core";
 import { partsOf, rewriter } from "../dag.js";
 import type { Region } from "../region.js";
+import { inParts } from "./long-sums.js";
 
 export interface Graph {
   /** Sources first. */
@@ -48,6 +49,15 @@ const isCopy = (tensor: Tensor): tensor is Tensor & { body: { tensor: Tensor } }
 function idleAxes({ axes, shape, body }: Compute): boolean[] {
   const parts = partsOf([body]);
   return axes.map((axis, dim) => (constantOf(shape[dim]!) ?? 0) > 1 && !parts.has(axis));
+}
+
+/** A reduction that ignores an axis, as the gradient of a plain sum does, is computed once and then repeated. */
+function reducedOnce(tensor: Compute, keep: (narrow: Compute) => Tensor): Compute {
+  const idle = idleAxes(tensor);
+  if (!idle.includes(true)) return tensor;
+  const pinned = (items: readonly Expr[], to: number) => items.map((item, dim) => (idle[dim] ? int(to) : item));
+  const narrow = keep(computeOver(tensor.name, tensor.axes, pinned(tensor.shape, 1), tensor.body));
+  return computeOver(tensor.name, tensor.axes, tensor.shape, read(narrow, pinned(tensor.axes, 0)));
 }
 
 /** Rewrites tensors over one shared set of axis variables, which makes equal definitions equal as expressions. */
@@ -105,7 +115,8 @@ class Canonicaliser {
         return { ...tensor, shape };
       case "compute": {
         const rebuilt = computeOver(tensor.name, tensor.axes.map(name), shape, rewrite(tensor.body));
-        return reduces ? this.reducedOnce(rebuilt, tensor) : rebuilt;
+        const keep = (part: Compute) => this.intern(part, tensor);
+        return reduces ? inParts(reducedOnce(rebuilt, keep), keep) : rebuilt;
       }
       case "scatter":
         return scatter(this.canonical.get(tensor.base)!, {
@@ -120,15 +131,6 @@ class Canonicaliser {
       case "argsort":
         return argsort(this.canonical.get(tensor.source)!, tensor.axis, tensor.descending);
     }
-  }
-
-  /** A reduction that ignores an axis, as the gradient of a plain sum does, is computed once and then repeated. */
-  private reducedOnce(tensor: Compute, original: Tensor): Compute {
-    const idle = idleAxes(tensor);
-    if (!idle.includes(true)) return tensor;
-    const pinned = (items: readonly Expr[], to: number) => items.map((item, dim) => (idle[dim] ? int(to) : item));
-    const narrow = this.intern(computeOver(tensor.name, tensor.axes, pinned(tensor.shape, 1), tensor.body), original);
-    return computeOver(tensor.name, tensor.axes, tensor.shape, read(narrow, pinned(tensor.axes, 0)));
   }
 
   private read(source: Tensor, indices: readonly Expr[], inReduction: boolean): Expr {

@@ -24,8 +24,9 @@ import { Affine } from "../affine.js";
 import { isCostly, partsOf } from "../dag.js";
 import { estimateCount, sameExtent, times } from "../extent.js";
 import { isSplittable } from "../nest/split-axes.js";
-import type { Graph } from "./canonical.js";
+import type { GuardedGraph } from "./demanded.js";
 import { Draft, type Use } from "./draft.js";
+import { readersFirst } from "./overwrites.js";
 import { type Piece, piecesOf } from "./pieces.js";
 import type { Body, Stage } from "./stage.js";
 
@@ -52,7 +53,7 @@ class Fusion {
   private readonly uses = new Map<Tensor, Use[]>();
 
   constructor(
-    private readonly graph: Graph,
+    private readonly graph: GuardedGraph,
     private readonly options: FusionOptions,
   ) {}
 
@@ -152,9 +153,10 @@ class Fusion {
   }
 
   stages(): Stage[] {
-    const kept = new Set(this.graph.outputs);
+    const { order, readers } = readersFirst(this.graph);
+    const kept = new Set([...this.graph.outputs, ...readers]);
     const drafted: { tensor: Tensor; bodies: (() => Body)[] }[] = [];
-    for (const tensor of this.graph.tensors.toReversed()) {
+    for (const tensor of order.toReversed()) {
       const uses = this.uses.get(tensor) ?? [];
       if (tensor.kind === "placeholder" || tensor.kind === "constant") continue;
       if (uses.length === 0 && !kept.has(tensor)) continue;
@@ -181,4 +183,4 @@ class Fusion {
 }
 
 /** The stages of a graph, sources first. */
-export const fuse = (graph: Graph, options: FusionOptions): Stage[] => new Fusion(graph, options).stages();
+export const fuse = (graph: GuardedGraph, options: FusionOptions): Stage[] => new Fusion(graph, options).stages();

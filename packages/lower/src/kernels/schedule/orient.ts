@@ -36,7 +36,9 @@ const CYCLES_TO_SUM_LANES = 5;
 /** The read that moves the most memory whose layout is already settled. */
 export function dominantRead(nest: Pick<Computation, "axes" | "reduction" | "reads">): Access | undefined {
   const axes = allAxes(nest);
-  const weight = (read: Access) => footprint(read, axes) * (read.inTerm ? 2 : 1);
+  // A lookup in a table reaches more than its strides tell, and the subscripts that it looks up are the lesser read.
+  const looksUp = (read: Access) => !read.regular && read.subscripts?.some((e) => somePart(e, ({ kind }) => kind === "load"));
+  const weight = (read: Access) => (looksUp(read) ? stepsOf(axes) : footprint(read, axes)) * (read.inTerm ? 2 : 1);
   return nest.reads
     .filter((read) => !isPackable(read, axes))
     .reduce<Access | undefined>((best, read) => (best && weight(best) >= weight(read) ? best : read), undefined);

@@ -133,8 +133,7 @@ function interleavedSchedule(nest: Nest, base: Schedule, target: Target): Schedu
   if (!rows || rows > 3 || !isUnitStride(nest.output, short.variable)) return undefined;
   const { variable, extent } = along!;
   const lanes = lanesFor(nest.output.dtype, extent, target);
-  const isNear = (read: Access) => Math.abs(estimate(strideOf(read, variable))) <= rows;
-  const fits = constantOf(strideOf(nest.output, variable)) === rows && nest.reads.every(isNear);
+  const fits = constantOf(strideOf(nest.output, variable)) === rows;
   if (lanes === 1 || !fits || pinnedAxes(nest).has(variable)) return undefined;
   return { ...base, vectorAxis: variable, lanes, rowAxis: short.variable, rows, cyclesPerStep: base.cyclesPerStep / 2 };
 }
