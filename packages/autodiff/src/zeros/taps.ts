@@ -18,13 +18,15 @@ import {
   type Variable,
   variable,
 } from "@residua/ir-core";
-import { analyserOver, conjunctsOf, isZero, mentions, underGuards, zeroLike } from "../graph/scope.js";
+import { analyserOver, conjunctsOf, isZero, mentions, pointCount, underGuards, zeroLike } from "../graph/scope.js";
 import type { Summation } from "./domain.js";
 import { isDivision } from "./equations.js";
 import { beyondBounds, readPadded } from "./padding.js";
 
 /** Phases times taps. Past this, the kernel would be too long to compile quickly. */
 const MOST_COMBINATIONS = 100;
+/** A sum over more channels than this is better left to a register tile. */
+const MOST_CHANNELS = 3;
 
 /** An outer axis as `period * step + phase`. */
 interface Period {
@@ -69,6 +71,8 @@ export function writeOutTaps(sum: Summation, outer: readonly Axis[]): Expr | und
   const lengths = sum.axes.map(({ extent }) => constantOf(extent) ?? Number.POSITIVE_INFINITY);
   const strides = periods.map(({ period }) => period);
   if (periods.length === 0 || [...lengths, ...strides].reduce((a, b) => a * b) > MOST_COMBINATIONS) return undefined;
+  const channels = sum.axes.filter((axis) => !conditions.some((condition) => mentions(condition, axis.variable)));
+  if (constantOf(pointCount(channels))! > MOST_CHANNELS) return undefined;
 
   const box = outer.map((axis) => periods.find((each) => each.axis === axis)?.step ?? axis);
   const analyser = analyserOver(box);
@@ -76,7 +80,9 @@ export function writeOutTaps(sum: Summation, outer: readonly Axis[]): Expr | und
   const terms = phases.flatMap((phase) =>
     pointsBelow(lengths).flatMap((tap) => {
       const values = new Map<Variable, Expr>([
-        ...periods.map(({ axis, period, step }, i) => [axis.variable, add(mul(step.variable, period), phase[i]!)] as const),
+        ...periods.map(
+          ({ axis, period, step }, i) => [axis.variable, add(mul(step.variable, period), phase[i]!)] as const,
+        ),
         ...sum.axes.map((axis, i) => [axis.variable, int(tap[i]!)] as const),
       ]);
       const atTap = (e: Expr) => analyser.simplify(substitute(e, values));
