@@ -29,6 +29,15 @@ function lateValue(operand: Operand | undefined): Expr {
   return cast("index", min(max(cast("int64", at(value)), -VAST), VAST));
 }
 
+/** As in NumPy. The algebra on a symbolic shape costs the cube of its rank. */
+const MAX_RANK = 64;
+
+function withinRank<A extends Operand>(operand: A): A {
+  for (const { shape } of leavesOf<Tensor>(operand))
+    if (shape.length > MAX_RANK) refuse(`a tensor may have at most ${MAX_RANK} axes, and this has ${shape.length}`);
+  return operand;
+}
+
 function checkNames(attrs: Attributes, readers: AttributeReaders): void {
   for (const name in attrs) {
     if (Object.hasOwn(readers, name)) continue;
@@ -71,7 +80,7 @@ export function operator<Operands extends OperandReaders, Attrs extends Attribut
         if (open.kind !== "literal") require(open, `${name}: ${message()}`);
         else if (!open.value) refuse(message());
       };
-      const result = attempt(() => define(readArguments(operands, attrs), need));
+      const result = attempt(() => withinRank(define(readArguments(withinRank(operands), attrs), need)));
       if (result._tag === "Left") refuse(`${name}: ${result.left.message}`);
       // A result is never an operand or another result, so that callers need not think of aliases.
       const taken = new Set<Tensor>(leavesOf(operands));

@@ -9,12 +9,18 @@ import { asTensor, type Converters, converter, type Node } from "../node.js";
 
 const emitted = (items: readonly Item[]) => items.map((item) => asTensor(item, "a scan output"));
 
+function conditionOf(value: Value): Value {
+  if (value.dtype !== "bool") refuse(`expected a condition of type bool, got ${value.dtype}`);
+  return value.scalar();
+}
+
 /** Exporters loop over the axes of a tensor to work out shapes, which stay known only if each step is spelled out. */
 const MAX_UNROLLED = 8;
 
 function loop(node: Node): Item[] {
   const { graph } = node;
-  const [limit, first, body] = [node.optional(0), node.optional(1)?.scalar(), node.subgraph("body")];
+  const [limit, condition, body] = [node.optional(0), node.optional(1), node.subgraph("body")];
+  const first = condition && conditionOf(condition);
   // Exporters spell a loop with no trip count as one with the largest.
   const steps = limit && !(constantScalar(limit)! > VAST) ? runTimeIntegerOf(limit, "the trip count") : undefined;
   const start = node.items.slice(2).map((_, i) => node.item(i + 2));
@@ -27,7 +33,7 @@ function loop(node: Node): Item[] {
       const [proceed, ...results] = body([step.cast("int64"), graph.scalar("bool", 1), ...before]);
       if (results.length < before.length) refuse(`expected the body to give ${before.length + 1} results or more`);
       return {
-        proceed: first && asTensor(proceed, "the condition").scalar(),
+        proceed: first && conditionOf(asTensor(proceed, "the condition")),
         state: results.slice(0, before.length),
         outputs: emitted(results.slice(before.length)),
       };
@@ -78,7 +84,7 @@ function scan(node: Node): readonly Value[] {
 export const CONTROL: Converters = {
   If: converter("else_branch then_branch", (node) =>
     branch(
-      node.input(0).scalar(),
+      conditionOf(node.input(0)),
       () => node.subgraph("then_branch")([]),
       () => node.subgraph("else_branch")([]),
     ),
