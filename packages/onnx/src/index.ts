@@ -10,3 +10,4 @@ export {
   readOnnx,
 } from "./import.js";
 export { decodeTensor } from "./tensor-file.js";
+export { type GivenInput, trainableWeights, withInputs } from "./weights.js";

@@ -9,6 +9,7 @@ export { type Stretch, Stretches } from "./stretches.js";
 export { checkArguments, checkResult, copyArguments, laidOutAs } from "./values/check.js";
 export { ARRAYS, type DType, type Elements } from "./values/dtypes.js";
 export { createResultNamer } from "./values/read.js";
+export { refillArguments } from "./values/refill.js";
 export { mapTensors, mismatch, type Path, showPath, showValue } from "./values/traverse.js";
 export type { Arguments, DataValue, NamedValues, Result, Scalar, Tensor, Value } from "./values/value.js";
 export { countOf } from "./values/value.js";

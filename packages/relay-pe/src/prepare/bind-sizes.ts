@@ -5,7 +5,8 @@ import {
   constantOf,
   type Diagnostic,
   type Expr,
-  int,
+  type ExprLike,
+  lift,
   type Module,
   mapType,
   printDim,
@@ -20,11 +21,11 @@ import {
 import type * as E from "fp-ts/lib/Either.js";
 import { Copier } from "./copy.js";
 
-type Sizes = ReadonlyMap<string, number>;
+type Sizes = ReadonlyMap<string, ExprLike>;
 
 function bindExtent(extent: Expr, sizes: Sizes): Expr {
   const bound = replaceParts(extent, (part) =>
-    part.kind === "size" && sizes.has(part.name) ? int(sizes.get(part.name)!) : undefined,
+    part.kind === "size" && sizes.has(part.name) ? lift(sizes.get(part.name)!) : undefined,
   );
   return bound === extent ? extent : simplify(bound);
 }
@@ -60,8 +61,8 @@ class SizeBinder extends Copier {
   }
 }
 
-/** Fixes named dimensions throughout a typed module. */
-export function bindSizes(module: Module, sizes: ReadonlyMap<string, number>): E.Either<Diagnostic, Module> {
+/** Replaces named dimensions throughout a typed module. */
+export function bindSizes(module: Module, sizes: ReadonlyMap<string, ExprLike>): E.Either<Diagnostic, Module> {
   return attempt(() => {
     if (sizes.size === 0) return module;
     const binder = new SizeBinder(sizes);

@@ -1,0 +1,45 @@
+import { attempt, type Diagnostic, type Span } from "@residua/ir-core";
+import { ResiduaError } from "@residua/runtime";
+import * as E from "fp-ts/lib/Either.js";
+
+/** The end of a line of a stack trace, as V8, SpiderMonkey and JavaScriptCore write it. */
+const PLACE = /(?:^\s*at (?:async )?(?:[^(]*\()?|@)(.+?):(\d+):(\d+)\)?$/;
+
+function pathOf(url: string): string {
+  return url.startsWith("file://") ? decodeURIComponent(url.replace(/^file:\/\/(\/(?=\w:))?|\?.*$/g, "")) : url;
+}
+
+/** The line of the user's program that is being traced: the nearest call from outside the folder of this file. */
+export function callerSpan(): Span | undefined {
+  const limit = Error.stackTraceLimit;
+  Error.stackTraceLimit = 40;
+  const { stack = "" } = new Error();
+  Error.stackTraceLimit = limit;
+  const [own, ...others] = stack.split("\n").flatMap((line) => {
+    const found = PLACE.exec(line);
+    return found ? [{ file: found[1]!, line: Number(found[2]), column: Number(found[3]) }] : [];
+  });
+  const folder = own?.file.replace(/[^/\\]*$/, "") ?? "";
+  const isLibrary = (file: string) => file.startsWith(folder) || file.startsWith("node:");
+  const user = others.find(({ file }) => !isLibrary(file));
+  return user && { kind: "text", file: pathOf(user.file), line: user.line, column: user.column, length: 1 };
+}
+
+export function fail(reason: string, span: Span | undefined = callerSpan()): never {
+  throw new ResiduaError(reason, span);
+}
+
+function refusalOf<A>(work: () => A): E.Either<Diagnostic, A> {
+  try {
+    return attempt(work);
+  } catch (error) {
+    if (error instanceof ResiduaError) return E.left({ message: error.reason, span: error.span });
+    throw error;
+  }
+}
+
+/** Gives the user's line to what `work` refuses with no place of its own. */
+export function located<A>(work: () => A): A {
+  const result = refusalOf(work);
+  return E.isRight(result) ? result.right : fail(result.left.message, result.left.span);
+}
