@@ -321,6 +321,13 @@ importers:
       fp-ts:
         specifier: 'catalog:'
         version: 2.16.11
+    devDependencies:
+      '@bufbuild/protobuf':
+        specifier: ^2.17.0
+        version: 2.17.0
+      onnx-buf:
+        specifier: 1.20.0-1
+        version: 1.20.0-1
 
   packages/runtime: {}
 

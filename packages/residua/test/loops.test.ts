@@ -1,22 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { type CompileOptions, compile, inspect, type Tensor, type Value } from "../src/index.js";
-import { floats, times } from "./compiled.js";
-
-const waves = (seed: number, ...shape: number[]): Tensor =>
-  floats(
-    times(
-      shape.reduce((a, b) => a * b, 1),
-      (i) => Math.sin(seed + i * 1.7) / 3,
-    ),
-    shape,
-  );
-
-const numbersIn = (value: unknown): number[] =>
-  Array.isArray(value)
-    ? value.flatMap(numbersIn)
-    : typeof value === "object"
-      ? Array.from((value as Tensor).data as Float32Array)
-      : [value as number];
+import { type CompileOptions, compile, inspect, type Value } from "../src/index.js";
+import { expectClose, times, waves } from "./compiled.js";
 
 /** Holds wasm to the interpreter on each case in turn, and gives how often each kernel ran on the last. */
 async function kernelCalls(source: string, cases: readonly Value[][], options: CompileOptions = {}) {
@@ -27,13 +11,6 @@ async function kernelCalls(source: string, cases: readonly Value[][], options: C
   expectClose(program.run(cases.at(-1)), reference.run(cases.at(-1)));
   const profile = program.profile();
   return (origin: string) => profile.filter(({ origins }) => origins.includes(origin)).map(({ calls }) => calls);
-}
-
-function expectClose(got: unknown, expected: unknown): void {
-  const [a, b] = [numbersIn(got), numbersIn(expected)];
-  const scale = Math.max(1, ...b.map(Math.abs));
-  expect(a.length).toBe(b.length);
-  expect(Math.max(...a.map((x, i) => Math.abs(x - b[i]!))) / scale).toBeLessThan(1e-4);
 }
 
 const [W, ROW, COLUMN] = ["Tensor[(20, 18), float32]", "Tensor[(1, 18), float32]", "Tensor[(20, 1), float32]"];

@@ -56,11 +56,16 @@ export function createProgram(machine: Machine, description: Description): Progr
     if (!entry()) throw failure();
   }
 
+  function beforeRearranging(): void {
+    current = undefined;
+    if (lentUntil > bound.end) lent = bound.takeAtEnd(lentUntil - bound.end);
+  }
+
   /** Writes the arguments after all that is in use. Those that are `lasting` then move to a gap, if one fits. */
   function place(args: Arguments | undefined, lasting: boolean): Resident {
     if (disposed) refuseDisposed("program");
-    lastRun = current = undefined;
-    if (lentUntil > bound.end) lent = bound.takeAtEnd(lentUntil - bound.end);
+    lastRun = undefined;
+    beforeRearranging();
     const checked = checkArguments(signature, args, true);
     const write = (start: number) => writeArguments(memory, description, checked, start);
     const written = { start: bound.end, end: write(bound.end) };
@@ -93,7 +98,9 @@ export function createProgram(machine: Machine, description: Description): Progr
         return result;
       },
       ...disposable(() => {
-        if (!released) bound.free(resident);
+        if (released) return;
+        beforeRearranging();
+        bound.free(resident);
         released = true;
       }),
     };
