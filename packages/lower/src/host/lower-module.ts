@@ -126,7 +126,7 @@ function lower(module: Module, options: LowerOptions): Lowered {
             optimiseLoop(context, procedure, definition, expandWeights ? target : undefined),
           ),
   );
-  const [entryArena, sharedArena] = [new Arena(), new Arena()];
+  const [entryArena, sharedArena] = [new Arena(options.target.threads), new Arena(options.target.threads)];
   const instructions = timed("apply operators", () => translateEntry(context));
   const body = timed("plan memory", () => new ProcedureEmitter(state, instructions, entryArena, true).emit([]));
   const procedures = timed("plan memory", () => emitProcedures(state, sharedArena));

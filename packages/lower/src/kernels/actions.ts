@@ -3,6 +3,7 @@ import { add, and, type Expr, int, ne, type Statement, StatementBuilder, TRUE } 
 import { emitBands, scratchOf } from "./bands/emit.js";
 import { type Group, groupEndingAt } from "./bands/group.js";
 import type { KernelCompiler } from "./compiler.js";
+import { scratchStride } from "./emit/tasks.js";
 import { addressOf } from "./emit/tile.js";
 import { times } from "./extent.js";
 import { allAxes, type Buffer, factorsOf } from "./nest/nest.js";
@@ -61,7 +62,7 @@ function nestStep({ placed, origins, reuse, guard }: NestAction, { compiler, fil
 function groupStep(group: Group, origins: readonly Origin[], { compiler, options }: Surroundings): Step {
   const { threads } = options.target;
   const nests = group.members.map((member) => member.placed);
-  const scratch = allocate("uint8", [scratchOf(group, threads).bytes, int(threads)]);
+  const scratch = allocate("uint8", [scratchStride(scratchOf(group, threads).bytes, options.target), int(threads)]);
   const statement = compiler.outline("bands", (kernel) =>
     emitBands(kernel, group, scratch.address, (band) => compiler.compile(band, { inTask: true }).statement),
   );

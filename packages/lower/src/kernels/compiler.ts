@@ -4,7 +4,7 @@ import { packConstants } from "./constants/pack.js";
 import type { ConstantPool } from "./constants/pool.js";
 import { emitLoops } from "./emit/loops.js";
 import { type ClosedNest, closeNest } from "./emit/signature.js";
-import { KernelBuilder } from "./emit/tasks.js";
+import { KernelBuilder, scratchStride } from "./emit/tasks.js";
 import type { Nest, Owned } from "./nest/nest.js";
 import type { PlacedNest } from "./nest/place.js";
 import type { KernelOptions } from "./region.js";
@@ -104,7 +104,10 @@ export class KernelCompiler {
     addresses: readonly Expr[],
     emit: (kernel: KernelBuilder, scratch: Expr, ...addresses: Expr[]) => void,
   ): Omit<KernelCall, "template"> {
-    const scratch = allocate("uint8", [int(bytesPerThread * this.options.target.threads)]);
+    const scratch = allocate("uint8", [
+      scratchStride(bytesPerThread, this.options.target),
+      int(this.options.target.threads),
+    ]);
     const [memory, ...others] = [scratch.address, ...addresses].map((_, i) => variable(`s${i}`, "address"));
     const params = [...closed.params, memory!, ...others];
     const args = [...closed.args, scratch.address, ...addresses];

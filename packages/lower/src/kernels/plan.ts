@@ -189,6 +189,7 @@ class Planner {
     for (const body of inOrder) {
       if (storage.isInPlace(body) || allAxes({ axes: body.axes }).some((axis) => constantOf(axis.extent) === 0))
         continue;
+
       const nests = placeBody(body, tensor, storage, this.resources.options.target);
       const coversAll = isFresh && body === first && (bodies.length === 1 || tensor.kind === "scatter");
       const inPlace = coversAll && nests.length === 1 && this.offerReuse(tensor, body, nests[0]!);

@@ -23,9 +23,19 @@ import {
 import { rewriter } from "../dag.js";
 import { digitsOf } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
+import { scratchStride } from "../emit/tasks.js";
 import { estimate, estimateCount, times } from "../extent.js";
 import { mapReduction } from "../graph/stage.js";
-import { type Access, type Buffer, type Nest, type Owned, strideOf } from "../nest/nest.js";
+import {
+  type Access,
+  allAxes,
+  type Buffer,
+  factorsOf,
+  type Nest,
+  type Owned,
+  stepsOf,
+  strideOf,
+} from "../nest/nest.js";
 import type { PlacedNest } from "../nest/place.js";
 import type { Group, Member, Window } from "./group.js";
 
@@ -114,12 +124,15 @@ export function emitBands(
   const grid = [...last.outer.map((axis) => extentOf({ ...last, axis })), ceilDiv(extent, height)];
   const slides = [...windows.values()].some(overlaps);
   const isEven = (constantOf(extent) ?? 0.5) % height === 0;
+  const cyclesOf = ({ nest }: PlacedNest) =>
+    (stepsOf(allAxes(nest)) * (factorsOf(nest) ? 2.5 : 8)) / target.vectorBytes;
+  const cycles = members.reduce((sum, { placed }) => sum + cyclesOf(placed), 0);
   const shared = kernel.isShared(
     last.placed.nest.axes.map((axis) => axis.extent),
-    members.length / 2,
+    cycles / stepsOf(last.placed.nest.axes),
   );
 
-  kernel.share(productOf(grid), shared, slides ? 1 : 4, (firstItem, endItem, thread) =>
+  kernel.share(productOf(grid), shared, slides ? 1 : 2, (firstItem, endItem, thread) =>
     code.range("item", firstItem, endItem, (item) => {
       const point = digitsOf(code, item, grid);
       const top = code.let("top", mul(point.at(-1)!, height));
@@ -128,7 +141,7 @@ export function emitBands(
       const addresses = new Map(
         [...starts].map(([buffer, start]) => [
           buffer,
-          code.let("window", offset(scratch, add(mul(thread, bytes), start))),
+          code.let("window", offset(scratch, add(mul(thread, scratchStride(bytes, target)), start))),
         ]),
       );
 

@@ -53,6 +53,8 @@ export interface Traffic {
 }
 
 const MOST_MEMBERS = 40;
+/** With threads a smaller buffer is worth it, since a band also saves a barrier and keeps its rows on one core. */
+const leastWorthKeeping = ({ l2Bytes, threads }: Target) => l2Bytes / (threads > 1 ? 16 : 4);
 
 /** The dimensions of a buffer from the outermost in memory, without those of extent 1. */
 function dimensionsOf({ shape, strides }: Owned): number[] {
@@ -159,7 +161,8 @@ function grow(last: Member, traffic: Traffic, target: Target): (Group & { saved:
     const touched = Math.max(sizeOf(buffer), ...(summarises ? sources.map(sizeOf) : []));
     const overlap = Math.max(0, window.end - window.first);
     // Each thread computes the overlap before its first band again.
-    if (touched < target.l2Bytes / 4 || overlap * 4 * Math.max(2, target.threads) > extent * window.scale) continue;
+    if (touched < leastWorthKeeping(target) || overlap * 4 * Math.max(2, target.threads) > extent * window.scale)
+      continue;
     const grown = perRow + window.scale * rowBytes(buffer, window);
     const held =
       fixed + overlap * rowBytes(buffer, window) + writers.reduce((sum, { placed }) => sum + weightBytes(placed), 0);
@@ -179,7 +182,7 @@ function grow(last: Member, traffic: Traffic, target: Target): (Group & { saved:
 /** The group that ends with `placed`, if there is one worth having. */
 export function groupEndingAt(placed: PlacedNest, traffic: Traffic, target: Target): Group | undefined {
   const { nest, orientation } = placed;
-  const isLarge = (read: Access) => sizeOf(read.buffer) >= target.l2Bytes / 4;
+  const isLarge = (read: Access) => sizeOf(read.buffer) >= leastWorthKeeping(target);
   if (!nest.reads.some(isLarge)) return undefined;
   const axes = sortedByStride(nest.axes, nest.output, undefined).map((axis) => axis.variable);
   let best: ReturnType<typeof grow>;

@@ -27,7 +27,7 @@ import type { KernelBuilder } from "./tasks.js";
 import { TileEmitter } from "./tile.js";
 
 const STRIPS_PER_THREAD = 16;
-const TASKS_PER_THREAD = 4;
+const TASKS_PER_THREAD = 2;
 /** A kernel with less work than this is over before a JIT could improve it. */
 const CYCLES_WORTH_OUTLINING = 20_000;
 

@@ -3,6 +3,7 @@ import {
   cast,
   div,
   type Expr,
+  type ExprLike,
   FALSE,
   forEachPart,
   forEachStatement,
@@ -25,7 +26,8 @@ import {
 import { estimateCount } from "../extent.js";
 
 /** Below this many cycles, waking a second thread and moving its data costs more than it saves. */
-const CYCLES_WORTH_SHARING = 12_000;
+const CYCLES_WORTH_SHARING = 8_000;
+const SCRATCH_GAP_BYTES = 128 << 10;
 
 /** Collects the functions of one kernel. Each takes as parameters whatever its body uses from outside. */
 export class KernelBuilder {
@@ -77,6 +79,7 @@ export class KernelBuilder {
   /** Whether loops of these extents are worth all threads. */
   isShared(extents: readonly Expr[], cyclesPerStep: number): Expr {
     if (this.target.threads === 1) return FALSE;
+
     const known = estimateCount(extents.filter((extent) => extent.kind === "literal")) * cyclesPerStep;
     const sizes = extents.filter((extent) => extent.kind !== "literal");
     if (sizes.length === 0 || known >= CYCLES_WORTH_SHARING) return known >= CYCLES_WORTH_SHARING ? TRUE : FALSE;
@@ -129,3 +132,7 @@ function freeIn(body: readonly Statement[], bound: readonly Variable[]) {
   });
   return { variables: free, sizes };
 }
+
+/** The distance between threads' scratch memory. The gap keeps one core's prefetcher off the lines that the next writes. */
+export const scratchStride = (bytes: ExprLike, { threads }: Target): Expr =>
+  add(bytes, threads > 1 ? SCRATCH_GAP_BYTES : 0);

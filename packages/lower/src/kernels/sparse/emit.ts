@@ -28,6 +28,7 @@ import type { ConstantPool } from "../constants/pool.js";
 import { coverVectors, type Run, SINGLE } from "../emit/cover.js";
 import { digitsOf, forTiles } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
+import { scratchStride } from "../emit/tasks.js";
 import { addressOf, TileEmitter } from "../emit/tile.js";
 import { estimate } from "../extent.js";
 import { dataAndWeights, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
@@ -171,7 +172,7 @@ export function emitSparse(kernel: KernelBuilder, nest: Nest, plan: SparsePlan, 
   // A task that starts in the middle of a batch lists it again, so where batches are few, so are tasks.
   const tasksPerThread = estimate(batches) >= 8 * target.threads ? 4 : 1;
   kernel.share(mul(batches, blocks), shared, tasksPerThread, (from, to, thread) => {
-    const memory = code.let("memory", offset(scratch, mul(thread, layout.bytes)));
+    const memory = code.let("memory", offset(scratch, mul(thread, scratchStride(layout.bytes, target))));
     code.range("item", from, to, (item) => {
       const [number, block] = digitsOf(code, item, [batches, int(blocks)]) as [Expr, Expr];
       const first = code.let("first", mul(number, batch));

@@ -24,6 +24,7 @@ import {
 import { coverVectors } from "../emit/cover.js";
 import { digitsOf, emitLoops } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
+import { scratchStride } from "../emit/tasks.js";
 import { addressOf, TileEmitter } from "../emit/tile.js";
 import { estimate } from "../extent.js";
 import { type Access, allAxes, factorsOf, type Nest, strideOf } from "../nest/nest.js";
@@ -224,7 +225,7 @@ export function emitWinograd(kernel: KernelBuilder, nest: Nest, plan: WinogradPl
   // A task that starts in the middle of a batch transforms it again, so where batches are few, so are tasks.
   const tasksPerThread = estimate(batches) >= 16 * target.threads ? 4 : 1;
   kernel.share(mul(batches, blocks), shared, tasksPerThread, (from, to, thread) => {
-    const half = code.let("half", floats(scratch, mul(thread, layout.floats)));
+    const half = code.let("half", offset(scratch, mul(thread, scratchStride(4 * layout.floats, target))));
     const inputs = code.let("inputs", floats(half, points * 16));
     const products = code.let("products", floats(inputs, points * inputPlane));
     code.range("item", from, to, (item) => {
