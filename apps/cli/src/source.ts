@@ -37,6 +37,7 @@ function readBeside(model: string, location: string): Uint8Array {
 export async function withSource(path: string, work: (file: SourceFile) => Promise<void> | void): Promise<void> {
   const [name, bytes] = [displayName(path), readBytes(path)];
   const text = /\.onnx$/i.test(path) || bytes[0] === FIRST_ONNX_BYTE ? undefined : decodeText(bytes);
+  if (bytes.length === 0) throw new Failure(`${name}: the file is empty`);
   try {
     if (text !== undefined) return await work({ name, source: text, externalData: undefined });
     const beside = inspect(bytes).externalFiles.map((location) => [location, readBeside(path, location)]);

@@ -20,7 +20,8 @@ const MOST_AXES = 64;
 /** JSON has no spelling for some floats, nor does every writer keep a 64-bit integer as a number. */
 function unquoted(element: unknown): unknown {
   if (typeof element !== "string") return element;
-  return /^(NaN|-?Infinity)$/.test(element) ? Number(element) : /^-?\d+$/.test(element) ? BigInt(element) : element;
+  if (/^-?\d+$/.test(element) && element !== "-0") return BigInt(element);
+  return /^(NaN|-?Infinity|-?\d+(\.\d+)?(e[-+]?\d+)?)$/.test(element) ? Number(element) : element;
 }
 
 function fromNested(type: TensorSignature, nested: unknown, path: Path): Tensor {

@@ -26,6 +26,7 @@ export class Variables {
   private readonly locals = new Map<string, Binder>();
   private readonly shadowed: [name: string, outer: Binder | undefined][] = [];
   private readonly graph = new Map<string, GraphNode>();
+  private longestName = 0;
 
   /** What to pass to `leave` in order to end the scope of all that is declared from now on. */
   get mark(): number {
@@ -35,6 +36,7 @@ export class Variables {
   declare(binder: Binder): void {
     this.shadowed.push([binder.name, this.locals.get(binder.name)]);
     this.locals.set(binder.name, binder);
+    this.longestName = Math.max(this.longestName, binder.name.length);
   }
 
   /** Declares the variables of one parameter list or pattern. */
@@ -58,6 +60,7 @@ export class Variables {
   /** A graph name lasts to the end of the file, or until it is bound again. */
   name(digits: string, node: GraphNode): void {
     this.graph.set(digits, node);
+    this.longestName = Math.max(this.longestName, digits.length);
   }
 
   /** Reads the longest name that is in scope, so that `%n-1` and `%t.0` split where they should. */
@@ -67,7 +70,8 @@ export class Variables {
       const { name, span } = readVariableName(cursor);
       return this.find(name, span) ?? this.unknown(name, span);
     }
-    for (let name = written; ; name = name.replace(LAST_PART, "")) {
+    // Cut short, it is still longer than any name, and a long `%n-1-1-...` is not shortened a part at a time.
+    for (let name = written.slice(0, this.longestName + 2); ; name = name.replace(LAST_PART, "")) {
       const found = this.find(name, cursor.span(name.length + 1));
       if (found) {
         cursor.advance(name.length + 1);
