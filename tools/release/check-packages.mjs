@@ -1,4 +1,5 @@
 // Packs each built package, lints the tarball, installs it alone in an empty project, and runs its README there.
+// Arguments name the packages to check; by default, all.
 import assert from "node:assert/strict";
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -12,7 +13,7 @@ const linters = emptyProject("linters");
 run(linters, "npm", ["install", "publint@0.3.25", "@arethetypeswrong/cli@0.18.5"]);
 const lint = (tool, ...args) => run(linters, join(linters, "node_modules/.bin", tool), args);
 
-for (const [name, { manifest }] of packages) {
+function check(name, manifest) {
   const project = emptyProject(name);
   run(project, "npm", ["install", ...[...withDependencies(name, packages)].map((needed) => tarballs.get(needed))]);
   lint("publint", "--strict", tarballs.get(name));
@@ -27,3 +28,12 @@ for (const [name, { manifest }] of packages) {
   assert.ok(samples > 0, `the README of ${name} has no example`);
   console.log(`${name}: the tarball is clean, and its README runs with nothing else installed`);
 }
+
+const names = process.argv.slice(2);
+for (const name of names.length > 0 ? names : packages.keys())
+  try {
+    check(name, packages.get(name).manifest);
+  } catch (error) {
+    console.error(`${name}: ${error.message}`);
+    process.exitCode = 1;
+  }
