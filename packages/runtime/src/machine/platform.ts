@@ -1,4 +1,7 @@
-/** One of Node's own modules, where there are any. Bundlers see no import in this, and leave it alone. */
+/**
+ * One of Node's own modules, where there are any. Bundlers see no import in this, and leave it alone.
+ * @internal Its type would make users install Node's.
+ */
 export const builtin: typeof process.getBuiltinModule = (name: string) =>
   globalThis.process?.getBuiltinModule?.(name) as never;
 
