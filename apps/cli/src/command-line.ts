@@ -3,7 +3,16 @@ import { createRequire } from "node:module";
 import { Command, Option } from "commander";
 import type { Stage } from "residua";
 import { EXIT, Failure } from "./failure.js";
-import { argumentFlags, compileFlags, jsonFlag, repeatable, seconds, shapeFlag } from "./flags.js";
+import {
+  argumentFlags,
+  checkChoices,
+  choice,
+  compileFlags,
+  jsonFlag,
+  repeatable,
+  seconds,
+  shapeFlag,
+} from "./flags.js";
 import { printError } from "./terminal.js";
 
 const STAGES = ["parsed", "typed", "residual", "fused", "tensor", "loops", "c", "wat"] satisfies Stage[];
@@ -48,7 +57,7 @@ const definitions = (): Definition[] => [
     summary: "print a program at one stage of compilation",
     operand: FILE,
     flags: [
-      new Option("-s, --stage <stage>", "the stage (default: residual; loops with --timings)").choices(STAGES),
+      choice("-s, --stage <stage>", "residual unless given, or loops with --timings", STAGES),
       new Option("--explain", "say why each call was unfolded or left, with its creation times"),
       new Option("--timings", "give the time of each pass"),
       ...compileFlags(["wasm", "c"]),
@@ -136,7 +145,12 @@ export function defineCommands(): Command {
     // An expression may start with a minus.
     command.allowUnknownOption(name === "arith");
     command.addHelpText("after", examplesHelp(examples));
-    command.action((given: string, options) => reporting(async () => (await load())(given, options as never)));
+    command.action((given: string, options) =>
+      reporting(async () => {
+        await checkChoices(flags, options);
+        await (await load())(given, options as never);
+      }),
+    );
   }
   return root;
 }

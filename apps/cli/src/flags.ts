@@ -1,6 +1,7 @@
 // The flags that several commands share. Nothing here loads the compiler, so that `--help` is quick.
 import { InvalidArgumentError, Option } from "commander";
 import type { TargetName } from "residua";
+import { EXIT, Failure } from "./failure.js";
 
 export type Assignment = readonly [name: string, text: string];
 
@@ -56,23 +57,40 @@ function shape(text: string): readonly [string, number[]] {
   return [name, (extents!.match(/\d+/g) ?? []).map(Number)];
 }
 
+/** `checkChoices` holds it to them, since commander would refuse a mistyped one with no suggestion. */
+export const choice = (flags: string, description: string, choices: readonly string[]): Option =>
+  Object.assign(new Option(flags, description), { argChoices: choices });
+
+export async function checkChoices(flags: readonly Option[], values: Readonly<Record<string, unknown>>): Promise<void> {
+  for (const flag of flags) {
+    const { argChoices: choices, long } = flag;
+    const wrong = [values[flag.attributeName()] ?? []]
+      .flat()
+      .map(String)
+      .find((value) => choices?.includes(value) === false);
+    if (wrong === undefined) continue;
+    const { didYouMean } = await import("@residua/ir-core");
+    throw new Failure(
+      `error: ${long} takes ${choices!.join(", ")}, not '${wrong}'${didYouMean(wrong, choices!)}`,
+      EXIT.wrongCall,
+    );
+  }
+}
+
 export const shapeFlag = (): Option =>
   new Option("--shape <name=extents>", "fix an input's shape, as in input=1x3x224x224").argParser(repeatable(shape));
 
 export const jsonFlag = (): Option => new Option("--json", "report in JSON");
 
 export function compileFlags(targets: readonly TargetName[]): Option[] {
-  const optimisations = Object.keys(OPTIMISATIONS);
-  const disable = new Option("--disable <optimisation>", "turn one off, to see what it does").choices(optimisations);
-  const checked = disable.parseArg!;
   return [
-    new Option("-t, --target <target>", "what to compile for").choices(targets).default("wasm"),
+    choice("-t, --target <target>", "what to compile for", targets).default("wasm"),
     new Option("--threads <count>", "use at most this many (default: the cores available)").argParser(positiveInteger),
     shapeFlag(),
     new Option("--params <file>", "constants from .safetensors, .npz, .params or .json").argParser(repeatable(String)),
     new Option("--const <name=value>", "specialise the program to this value").argParser(repeatable(assignment)),
     new Option("--cpu <name>", "the processor that C is tuned for (default: this one)"),
-    disable.argParser(repeatable((text) => checked(text, text))),
+    choice("--disable <optimisation>", "turn one off", Object.keys(OPTIMISATIONS)).argParser(repeatable(String)),
     jsonFlag(),
   ];
 }

@@ -38,6 +38,8 @@ export async function withSource(path: string, work: (file: SourceFile) => Promi
   const [name, bytes] = [displayName(path), readBytes(path)];
   const text = /\.onnx$/i.test(path) || bytes[0] === FIRST_ONNX_BYTE ? undefined : decodeText(bytes);
   if (bytes.length === 0) throw new Failure(`${name}: the file is empty`);
+  if (text && /^[^/]{0,8}(?!\s)[\uFFFD\p{Cc}]/u.test(text))
+    throw new Failure(`${name}: this is neither Relay text nor an ONNX model`);
   try {
     if (text !== undefined) return await work({ name, source: text, externalData: undefined });
     const beside = inspect(bytes).externalFiles.map((location) => [location, readBeside(path, location)]);

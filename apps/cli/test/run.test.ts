@@ -62,12 +62,13 @@ test("external data is read from the model's folder, and by no path or link from
 
 test.each([
   ["run missing.rly", 1, "missing.rly: no such file or directory"],
+  ["run x.npy", 1, "x.npy: this is neither Relay text nor an ONNX model"],
   ["run power.rly --arg x=1", 1, "no value for n: int32"],
   ["run power.rly --arg xx=1", 1, "there is no parameter xx; there are x, n"],
   ["run power.rly --arg x=1 --arg n=3000000000", 1, "argument n: expected a whole number that fits in int32"],
   ["run affine.onnx --arg x=version-1.npy", 1, "argument x: expected shape [rows, 3], got [2, 3, 4]"],
   ["run affine.onnx --arg x=broken.json", 1, "broken.json:2:4: expected"],
-  ["run power.rly --target wsam", 2, "Allowed choices are wasm, c, interp"],
+  ["run power.rly --target wsam", 2, "did you mean wasm?"],
   ["run power.rly --thread 1", 2, "Did you mean --threads?"],
   ["rnu power.rly", 2, "Did you mean run?"],
 ])("%s exits with %i", (line, status, message) => {

@@ -167,7 +167,7 @@ describe("values as text", () => {
     });
     const { type, dataTypes } = typeOf(written);
     const through = (text: string) => program.run([read(text, written)]) as Tensor;
-    const value = through(sampleText(type, dataTypes, 3));
+    const value = through(sampleText(type, program.signature));
     expect(through(printValue({ value, type }, dataTypes))).toEqual(value);
     expect(through(JSON.stringify(JSON.parse([...encodeJson({ value, type }, dataTypes)].join(""))))).toEqual(value);
   });

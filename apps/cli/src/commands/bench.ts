@@ -7,7 +7,7 @@ import {
   profilePerRun,
   type Signature,
 } from "residua";
-import { parseNotation, printDuration, printTypeSignature, sampleText } from "residua/formats";
+import { parseNotation, printDuration, sampleText } from "residua/formats";
 import { givenArguments } from "../arguments.js";
 import { compileOptions } from "../compile-options.js";
 import { EXIT, Failure } from "../failure.js";
@@ -28,14 +28,17 @@ function argumentsFor(signature: Signature, flags: BenchFlags, { shapes = {} }: 
   for (const { name, type } of signature.params) {
     if (given.has(name)) continue;
     const shaped = type.kind === "tensor" && Object.hasOwn(shapes, name) ? { ...type, shape: shapes[name]! } : type;
-    const text = sampleText(shaped, signature.dataTypes, 1);
+    const text = sampleText(shaped, signature);
     // The time of a run may well depend on these, as it seldom does on the elements of a tensor.
-    if (shaped.kind !== "tensor" || shaped.shape.length === 0) guessed.push(`${name}=${text} (see --arg)`);
-    else if (shaped.shape.some((extent) => typeof extent !== "number"))
-      guessed.push(`1 for each open extent of ${name}: ${printTypeSignature(type)} (see --shape)`);
+    if (
+      shaped.kind !== "tensor" ||
+      shaped.shape.length === 0 ||
+      shaped.shape.some((extent) => typeof extent !== "number")
+    )
+      guessed.push(`${name}=${text}`);
     given.set(name, { value: parseNotation(text), origin: "bench" });
   }
-  if (guessed.length > 0) note(`Assuming ${listed(guessed)}`);
+  if (guessed.length > 0) note(`Assuming ${listed(guessed)}; --arg and --shape choose others`);
   return conformAll(given, signature, "argument");
 }
 

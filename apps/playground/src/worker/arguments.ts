@@ -5,9 +5,6 @@ import { pictureTensor } from "./picture.js";
 
 export type Param = Signature["params"][number];
 
-/** What an open extent is taken to be: small enough to read in a program, and large enough for a model's windows. */
-const OPEN_EXTENT = { program: 3, batch: 1, model: 64 };
-
 export class ArgumentError extends ResiduaError {
   constructor(
     readonly parameter: string,
@@ -17,18 +14,6 @@ export class ArgumentError extends ResiduaError {
   }
 }
 
-export function sampleFor(job: Job, type: TypeSignature, { dataTypes }: Signature): string {
-  if (!job.model || type.kind !== "tensor") return sampleText(type, dataTypes, OPEN_EXTENT.program);
-  const shape = type.shape.map((extent, axis) => {
-    if (typeof extent === "number") return extent;
-    return axis === 0 || /batch/i.test(extent ?? "") ? OPEN_EXTENT.batch : OPEN_EXTENT.model;
-  });
-  const text = sampleText({ ...type, shape }, dataTypes, 1);
-  return text === "random" && type.shape.some((extent) => typeof extent !== "number")
-    ? `random(${shape.join(", ")})`
-    : text;
-}
-
 async function readFile(file: File, type: TypeSignature): Promise<unknown> {
   if (file.type.startsWith("image/")) return pictureTensor(type, await createImageBitmap(file));
   if (/\.json$/i.test(file.name)) return parseNotation(await file.text());
@@ -36,7 +21,7 @@ async function readFile(file: File, type: TypeSignature): Promise<unknown> {
 }
 
 async function argumentValue(job: Job, signature: Signature, { name, type }: Param): Promise<Value> {
-  const { file, text = sampleFor(job, type, signature) } = argumentOf(job, name, printTypeSignature(type));
+  const { file, text = sampleText(type, signature) } = argumentOf(job, name, printTypeSignature(type));
   try {
     const given = file
       ? await readFile(file, type)

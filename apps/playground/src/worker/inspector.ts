@@ -4,9 +4,8 @@ import { OPERATORS, typeRules } from "@residua/ops";
 import type { Trace } from "@residua/relay-pe";
 import { zipSync } from "fflate";
 import { build, inspect, ResiduaError, STAGES, type Stage, type Timing } from "residua";
-import { printTypeSignature } from "residua/formats";
+import { printTypeSignature, sampleText } from "residua/formats";
 import type { Checked, Drawing, Job, Word } from "../protocol.js";
-import { sampleFor } from "./arguments.js";
 import { keepingLatest } from "./latest.js";
 import { layOut } from "./layout.js";
 import { load, optionsFor } from "./source.js";
@@ -44,7 +43,7 @@ export async function check(job: Job): Promise<Checked> {
   const params = signature.params.map(({ name, type }) => ({
     name,
     type: printTypeSignature(type),
-    sample: sampleFor(job, type, signature),
+    sample: sampleText(type, signature),
     isTensor: type.kind === "tensor" && type.shape.length > 0,
     hasOpenExtents: type.kind === "tensor" && (type.anyRank ?? type.shape.some((extent) => typeof extent !== "number")),
   }));

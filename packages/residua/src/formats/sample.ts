@@ -1,8 +1,15 @@
 import { elementCount, isFloat } from "@residua/ir-core";
-import { type DataSignature, ResiduaError, type TensorSignature, type TypeSignature } from "@residua/runtime";
+import {
+  type DataSignature,
+  ResiduaError,
+  type Signature,
+  type TensorSignature,
+  type TypeSignature,
+} from "@residua/runtime";
 
 const MOST_ELEMENTS_SPELLED = 12;
 const LEVELS_OF_DATA = 3;
+const OPEN_EXTENT = { program: 3, model: 64 };
 
 /** For each data type that has a finite value, a constructor that leads to one. */
 function endings(dataTypes: readonly DataSignature[]): Map<number, DataSignature["constructors"][number]> {
@@ -19,13 +26,20 @@ function endings(dataTypes: readonly DataSignature[]): Map<number, DataSignature
   return found;
 }
 
-/** A small value of `type`, as `parseNotation` reads it. `openExtent` stands for each extent that the type leaves open. */
-export function sampleText(type: TypeSignature, dataTypes: readonly DataSignature[], openExtent: number): string {
+/** In a model, a batch is taken to be 1, and any other open extent large enough for its windows and strides. */
+function modelExtent(declared: TensorSignature["shape"], axis: number): number {
+  const isLone = declared.filter((extent) => typeof extent !== "number").length === 1 && axis < declared.length - 1;
+  return axis === 0 || isLone || /batch/i.test(`${declared[axis]}`) ? 1 : OPEN_EXTENT.model;
+}
+
+/** A small value for a parameter of `type`, as `parseNotation` reads it. */
+export function sampleText(type: TypeSignature, { dataTypes, outputNames }: Signature): string {
+  const openExtent = outputNames ? modelExtent : () => OPEN_EXTENT.program;
   const ending = endings(dataTypes);
   let count = 0;
 
   function tensor({ dtype, shape: declared }: TensorSignature): string {
-    const shape = declared.map((extent) => (typeof extent === "number" ? extent : openExtent));
+    const shape = declared.map((extent, axis) => (typeof extent === "number" ? extent : openExtent(declared, axis)));
     const size = elementCount(shape);
     if (size === 0 || size > MOST_ELEMENTS_SPELLED)
       return declared.every((extent) => typeof extent === "number") ? "random" : `random(${shape.join(", ")})`;
