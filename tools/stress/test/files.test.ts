@@ -14,5 +14,5 @@ test.each(Object.keys(READERS))("the %s reader gives a result or a refusal for a
   const verdicts = [];
   for (let seed = 0; seed < 200; seed++) verdicts.push(await tryFile(reader as Reader, seed));
   expect(verdicts.filter((verdict) => typeof verdict !== "string")).toEqual([]);
-  expect(verdicts).toContain("passed");
+  expect(verdicts.filter((verdict) => verdict === "passed").length).toBeGreaterThan(3);
 });

@@ -73,8 +73,8 @@ export class Emitter extends BlockBuilder {
     return this.emit({ kind: "construct", ctor, fields }, type);
   }
 
-  /** A `partial` match leaves out constructors that cannot occur. */
-  match(subject: Atom, clauses: readonly Clause[], type: Type, partial = false): Local {
+  /** A `partial` match leaves out constructors that cannot occur. It has no clause where the code before it must fail. */
+  match(subject: Atom, clauses: readonly Clause[], type: Type, partial = clauses.length === 0): Local {
     return this.emit({ kind: "match", subject, clauses, partial }, type);
   }
 

@@ -1,5 +1,7 @@
-/** What a program may not exceed. Its length, and the nesting of calls and parentheses, have no limit. */
+/** What a program may not exceed. The nesting of calls and parentheses has no limit of its own. */
 export const LIMITS = {
+  /** Uses of variables, literals and calls. Compiling more would exhaust the heap that Node has by default. */
+  operands: 1_000_000,
   /** Branches, clauses and functions inside one another. */
   blockDepth: 4096,
   /** Types, patterns, dimensions and attribute values inside one another. */

@@ -37,9 +37,12 @@ export interface InterpretOptions {
   readonly sizes?: ReadonlyMap<string, number> | undefined;
   /** Refuse to evaluate more bindings than this. */
   readonly maxSteps?: number | undefined;
+  /** Asked now and then, so that a program whose data grows without end is refused before the heap is full. */
+  readonly isOutOfMemory?: (() => boolean) | undefined;
 }
 
 const MAX_FRAMES = 1_000_000;
+const STEPS_BETWEEN_MEMORY_CHECKS = 4096;
 
 type Environment = Map<Local, Value>;
 
@@ -67,10 +70,13 @@ class Interpreter {
     private readonly sizes: Map<string, number>,
   ) {}
 
-  run(entry: ClosureValue, args: readonly Value[], maxSteps: number): Value {
+  run(entry: ClosureValue, args: readonly Value[], options: InterpretOptions): Value {
+    const { maxSteps = Number.POSITIVE_INFINITY, isOutOfMemory } = options;
     const { frames } = this;
     frames.push(this.enter(entry, args));
     for (let steps = 0; steps <= maxSteps; steps++) {
+      if ((steps + 1) % STEPS_BETWEEN_MEMORY_CHECKS === 0 && isOutOfMemory?.())
+        refuse("out of memory: the interpreter's values have filled the heap");
       const frame = frames[frames.length - 1]!;
       const { bindings, result } = frame.block;
       const binding = bindings[frame.position];
@@ -173,7 +179,7 @@ export function interpret(
   args: readonly Value[],
   options: InterpretOptions,
 ): E.Either<Diagnostic, Value> {
-  const { operators, entry = "main", maxSteps = Number.POSITIVE_INFINITY } = options;
+  const { operators, entry = "main" } = options;
   return attempt(() => {
     const fn = module.functions.get(entry) ?? refuse(`the module has no @${entry}`);
     if (args.length !== fn.params.length)
@@ -185,6 +191,6 @@ export function interpret(
     checkArguments();
     // An extent such as `2 * n` may come before the argument that settles `n`.
     if (sizes.size > 0) checkArguments();
-    return new Interpreter(module, operators, sizes).run({ fn, captured: new Map() }, args, maxSteps);
+    return new Interpreter(module, operators, sizes).run({ fn, captured: new Map() }, args, options);
   });
 }

@@ -11,6 +11,7 @@ import {
   type Program,
   refuseDisposed,
 } from "@residua/runtime";
+import { watchHeap } from "#native";
 import type { Compilation } from "./compilation.js";
 import { orThrow } from "./refusals.js";
 
@@ -25,7 +26,13 @@ export function interpretedProgram(compilation: Compilation): Program {
   function run(args?: Arguments) {
     if (disposed) refuseDisposed("program");
     const { values, sizes } = checkArguments(signature, args, false);
-    return named(checkResult(signature, orThrow(interpret(module, values as Value[], { operators })), sizes));
+    return named(
+      checkResult(
+        signature,
+        orThrow(interpret(module, values as Value[], { operators, isOutOfMemory: watchHeap() })),
+        sizes,
+      ),
+    );
   }
 
   function bind(args?: Arguments) {

@@ -9,6 +9,8 @@ import { NativeMachine } from "./native-machine.js";
 import type { NativeOptions } from "./options.js";
 import { threadsUsedBy } from "./thread-pool-source.js";
 
+export { watchHeap } from "./heap.js";
+
 const OPTIMISATION = ["-O2", "-fno-math-errno", "-fno-trapping-math", "-fno-tree-vectorize"];
 
 /** Each runs the code of those before it. */

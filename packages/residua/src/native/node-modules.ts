@@ -6,6 +6,7 @@ interface Modules {
   readonly fs: typeof import("node:fs");
   readonly os: typeof import("node:os");
   readonly path: typeof import("node:path");
+  readonly v8: typeof import("node:v8");
 }
 
 /** One of Node's modules. Importing them all would add milliseconds to the start of programs that never use C. */

@@ -10,5 +10,6 @@ function unavailable(): never {
 /** There is no asking, so C that is built here is for any machine. */
 export const nativeCpu: typeof Native.nativeCpu = () => cpuNamed("generic");
 export const nativeTarget: typeof Native.nativeTarget = ({ threads }) => targetFor(nativeCpu(), threads);
+export const watchHeap: typeof Native.watchHeap = () => () => false;
 export const createNativeMachine: typeof Native.createNativeMachine = unavailable;
 export const loadNativeMachine: typeof Native.loadNativeMachine = async () => unavailable();

@@ -68,12 +68,12 @@ function makeRelaySamples(): string[] {
 const OPERATOR_NAMES = supportedOperators().map(({ name }) => name);
 
 const EXPRESSIONS = [
-  "(x * 8 + y) / 4 % 2 + min(x, y + 3) - max(2 * x, 7)",
-  "x % 16 + x / 16 * 16 == x && (y < 4 || !(x * y >= 12))",
-  "select(x < y, x - y, (x + 1) * (y - 1)) / (n + 1) <= 100",
-  "(i * n + j) / n * 3 + (i * n + j) % n",
+  "floormod(floordiv(x * 8 + y, 4), 2) + min(x, y + 3) - max(2 * x, 7)",
+  "floormod(x, 16) + floordiv(x, 16) * 16 == x && (y < 4 || !(x * y >= 12))",
+  "truncdiv(select(x < y, x - y, (x + 1) * (y - 1)), n + 1) <= 100",
+  "floordiv(i * n + j, n) * 3 + truncmod(i * n + j, n)",
 ];
-const FACTS = ["0 <= x && x < 64", "0 <= j && j < n", "y % 4 == 1", "x + 2 * y <= n"];
+const FACTS = ["0 <= x && x < 64", "0 <= j && j < n", "floormod(y, 4) == 1", "x + 2 * y <= n"];
 
 const TENSORS = {
   weight: tensorOfElements("float32", [2, 3], [1, 2, 3, 4, 5, 6]),

@@ -66,6 +66,7 @@ export class ExpressionParser {
   private open = { nested: [] as Scope[], uses: [] as GraphNode[] };
   private blockDepth = 0;
   private graphNodes = 0;
+  private operands = 0;
 
   constructor(private readonly reader: Reader) {
     this.cursor = reader.cursor;
@@ -170,6 +171,7 @@ export class ExpressionParser {
   private *operand(): Work<Syntax> {
     const { cursor } = this;
     const start = cursor.span();
+    if (++this.operands > LIMITS.operands) refuse(`a program may have at most ${LIMITS.operands} operands`, start);
     if (cursor.next === "-" && !seesNumber(cursor)) {
       cursor.advance(1);
       return operatorCall("negative", [yield* descend(this.operand())], start);
