@@ -1,4 +1,5 @@
 export type { ProfiledKernel } from "./host/emit/profile.js";
+export type { PlannedRegion } from "./host/emit/program-state.js";
 export { type Lowered, type LowerOptions, lowerModule } from "./host/lower-module.js";
 export { signatureOf } from "./host/signature.js";
 export { type Origin, operatorsOf } from "./kernels/origins.js";

@@ -8,8 +8,7 @@ export function ModelCard({ model: { file } }: { readonly model: Model }): JSX.E
     list.map(({ name, type }) => (
       <tr key={`${role} ${name}`}>
         <th scope="row">{role}</th>
-        <td>{name}</td>
-        <td class="type">{type}</td>
+        <td>{name}<div class="type">{type}</div></td>
       </tr>
     ));
   return (

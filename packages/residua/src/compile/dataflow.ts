@@ -6,11 +6,12 @@ import {
   sourcesOf,
   type Tensor,
   tensorsInOrder,
+  type Variable,
 } from "@residua/ir-core";
-import { type Origin, operatorsOf, type Region, type RegionPlan } from "@residua/lower";
+import { type Origin, operatorsOf, type PlannedRegion } from "@residua/lower";
 
 export interface DataflowNode {
-  /** An input comes from outside the straight run of operators that reads it. */
+  /** An input is a parameter, or comes out of a branch, a call, a cell or data. */
   readonly kind: "input" | "operator";
   readonly label: string;
   readonly dtype: string;
@@ -32,34 +33,39 @@ export interface Dataflow {
 }
 
 /** The operators that remain at run time, with the kernels that they were fused into. */
-export function dataflowOf(regions: readonly { region: Region; plan: RegionPlan }[]): Dataflow {
+export function dataflowOf(regions: readonly PlannedRegion[]): Dataflow {
   const nodes: DataflowNode[] = [];
   const kernels: Dataflow["kernels"][number][] = [];
-  for (const { region, plan } of regions) {
+  const places = new Map<Variable | Origin | undefined, number | undefined>();
+  const typeOf = ({ dtype, shape }: Tensor) => ({ dtype, shape: shape.map(printDim) });
+
+  for (const { region, plan, holders, results } of regions) {
     const kernelOf = new Map<Origin, number>();
     for (const { kernel } of plan.steps) {
       if (!kernel) continue;
       for (const origin of kernel.origins) kernelOf.set(origin, kernels.length);
       kernels.push({ name: kernel.name, template: kernel.template, origins: operatorsOf(kernel.origins) });
     }
-    const places = new Map<Tensor | Origin | undefined, number>();
-    const ownerOf = (tensor: Tensor) => (tensor.kind === "placeholder" ? tensor : region.origins.get(tensor));
+
+    function placeOf(tensor: Tensor): number | undefined {
+      if (tensor.kind !== "placeholder") return places.get(region.origins.get(tensor));
+      const holder = holders.get(tensor)!;
+      const input = { kind: "input", label: holder.name, ...typeOf(tensor), sources: [], kernel: undefined } as const;
+      if (places.get(holder) === undefined) places.set(holder, nodes.push(input) - 1);
+      return places.get(holder);
+    }
+
     // An operator's result comes after its inner tensors, and so has the last word on the node's type.
     for (const tensor of tensorsInOrder(region.outputs)) {
-      const owner = ownerOf(tensor);
-      if (!owner) continue;
-      const place = places.get(owner) ?? nodes.length;
-      places.set(owner, place);
-      const read = sourcesOf(tensor).flatMap((source) => places.get(ownerOf(source)) ?? []);
-      nodes[place] = {
-        kind: "op" in owner ? "operator" : "input",
-        label: "op" in owner ? owner.op : owner.name,
-        dtype: tensor.dtype,
-        shape: tensor.shape.map(printDim),
-        sources: [...new Set([...(nodes[place]?.sources ?? []), ...read])].filter((source) => source !== place),
-        kernel: "op" in owner ? kernelOf.get(owner) : undefined,
-      };
+      const origin = region.origins.get(tensor);
+      if (!origin) continue;
+      const read = sourcesOf(tensor).flatMap((source) => placeOf(source) ?? []);
+      const place = places.get(origin) ?? nodes.length;
+      places.set(origin, place);
+      const sources = [...new Set([...(nodes[place]?.sources ?? []), ...read])].filter((source) => source !== place);
+      nodes[place] = { kind: "operator", label: origin.op, ...typeOf(tensor), sources, kernel: kernelOf.get(origin) };
     }
+    for (const [holder, tensor] of results) places.set(holder, places.get(region.origins.get(tensor)));
   }
   return { nodes, kernels };
 }

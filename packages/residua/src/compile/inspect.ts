@@ -2,7 +2,7 @@ import { estimateCost, printCost } from "@residua/autodiff";
 import { emitC } from "@residua/codegen-c";
 import { printWat } from "@residua/codegen-wasm";
 import { didYouMean, type Module, printLoopProgram, printModule, printTensors } from "@residua/ir-core";
-import { type Region, type RegionPlan, signatureOf } from "@residua/lower";
+import { type PlannedRegion, type Region, type RegionPlan, signatureOf } from "@residua/lower";
 import { hasRelaxedSimd, ResiduaError, type Signature } from "@residua/runtime";
 import { backEndFor } from "./back-ends.js";
 import { Compilation } from "./compilation.js";
@@ -39,9 +39,9 @@ export function inspect(source: Source, options: CompileOptions = {}): Inspectio
   const { model, stopwatch } = compilation;
 
   function lowerFor(target: "wasm" | "c") {
-    const regions: { region: Region; plan: RegionPlan }[] = [];
+    const regions: PlannedRegion[] = [];
     const backEnd = backEndFor({ ...options, target }, stopwatch);
-    return { ...compilation.lower(backEnd.target, (region, plan) => regions.push({ region, plan })), regions };
+    return { ...compilation.lower(backEnd.target, (planned) => regions.push(planned)), regions };
   }
 
   const known: { wasm?: ReturnType<typeof lowerFor>; c?: ReturnType<typeof lowerFor> } = {};

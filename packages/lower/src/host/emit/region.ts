@@ -46,7 +46,7 @@ export function emitRegion(
     dying,
   };
   const plan = state.library.plan(region);
-  state.onRegion?.(region, plan);
+  state.onRegion?.({ region, plan, holders, results });
 
   const outputs = new Map<Allocation, readonly [Variable, Tensor]>();
   const scalars: (readonly [Variable, Expr])[] = [];
