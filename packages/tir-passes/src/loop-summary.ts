@@ -53,3 +53,6 @@ export function summariseLoops(body: Body): ReadonlyMap<Statement, LoopSummary> 
   runWork(scan(body, { writes: false, hasTile: false, accumulators: undefined }, summaries));
   return summaries;
 }
+
+export const holdsRegisterTile = (body: Body): boolean =>
+  [...summariseLoops(body).values()].some((loop) => loop.isRegisterTile);

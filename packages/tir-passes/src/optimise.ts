@@ -2,6 +2,7 @@ import { type Expr, type LoopFunction, type Statement, someOperandPart, type Tar
 import { shareAddresses } from "./addresses.js";
 import { eliminateCommonSubexpressions, type NormalForm } from "./cse/eliminate.js";
 import { hoistInvariants } from "./hoist.js";
+import { holdsRegisterTile } from "./loop-summary.js";
 import { type Pass, same, someStatement } from "./rewrite.js";
 import { partitionLoops } from "./simplify/partition.js";
 import { questionsIn } from "./simplify/questions.js";
@@ -10,7 +11,7 @@ import { unrollLoops } from "./unroll.js";
 import { vectoriseLoops } from "./vectorise/index.js";
 
 export interface OptimiseOptions {
-  readonly target: Pick<Target, "vectorBytes">;
+  readonly target: Pick<Target, "vectorBytes"> & Partial<Pick<Target, "jit">>;
   /** Which expressions are computed only once: none, or those with equal normal forms. `true` means `associative`. */
   readonly cse?: boolean | NormalForm;
   /** Runs and times one named pass. */
@@ -37,8 +38,13 @@ export function optimiseKernel(kernel: LoopFunction, options: OptimiseOptions): 
     ["simplify loops", onLanes && questionsIn(partitioned.body).onLanes ? simplifyLoops : same],
     // Before the passes that would hide the terms of a subscript behind names.
     ["share addresses", shareAddresses],
+  ];
+  const shaped = passes.reduce(run, partitioned);
+  // A register tile is where the time goes, and the arithmetic around one a JIT moves and shares as well as we do.
+  if (target.jit && holdsRegisterTile(shaped.body)) return shaped;
+  const tidying: readonly (readonly [string, Pass])[] = [
     ["hoist invariants", hoistInvariants],
     ["common subexpressions", cse ? (fn) => eliminateCommonSubexpressions(fn, cse === true ? undefined : cse) : same],
   ];
-  return passes.reduce(run, partitioned);
+  return tidying.reduce(run, shaped);
 }

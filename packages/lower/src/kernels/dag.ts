@@ -22,7 +22,9 @@ export function partsOf(roots: readonly Expr[]): Map<Expr, number> {
   const visit = (e: Expr) => {
     const count = uses.get(e) ?? 0;
     uses.set(e, count + 1);
-    if (count === 0) for (const child of children(e)) visit(child);
+    if (count > 0) return;
+    const parts = children(e);
+    for (let i = 0; i < parts.length; i++) visit(parts[i]!);
   };
   for (const root of roots) visit(root);
   return uses;
