@@ -43,7 +43,7 @@ class Child {
   private process = this.start();
 
   private start() {
-    const execArgv = [...process.execArgv, `--max-old-space-size=${MAX_HEAP_MEGABYTES}`, "--enable-source-maps"];
+    const execArgv = [...process.execArgv, `--max-old-space-size=${MAX_HEAP_MEGABYTES}`, "--max-semi-space-size=64"];
     return fork(fileURLToPath(import.meta.url), process.argv.slice(2), { execArgv });
   }
 

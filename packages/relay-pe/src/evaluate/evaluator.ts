@@ -156,13 +156,11 @@ export class Evaluator {
       case "refWrite":
         store.write(this.value(term.cell, environment), this.value(term.value, environment), binding);
         return clock.tuple([]);
-      case "grad":
-        return emitter.emit(
-          { kind: "grad", fn: residualiser.atom(this.value(term.fn, environment)) },
-          local.type,
-          local.name,
-          span,
-        );
+      case "grad": {
+        const fn = this.value(term.fn, environment);
+        if (fn.kind === "closure") fn.isDifferentiated = true;
+        return emitter.emit({ kind: "grad", fn: residualiser.atom(fn) }, local.type, local.name, span);
+      }
     }
   }
 

@@ -77,6 +77,8 @@ export interface Compound extends Stamped<"tuple" | "construct" | "closure"> {
   readonly weight: number;
   /** Hashes of the functions in it, to a depth of one, two and three closures. */
   readonly functions: readonly number[] | undefined;
+  /** Whether a `grad` has been taken of this closure. */
+  isDifferentiated?: boolean;
   residual?: Dynamic;
   key?: string;
 }

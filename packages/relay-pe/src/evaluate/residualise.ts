@@ -18,6 +18,8 @@ function originalTuple(parts: readonly Partial[]): Dynamic | undefined {
 
 /** Data that is larger than this is worth passing to a function that would else build it again at each call. */
 const HEAVY = 16;
+/** A `grad` cannot be expanded inside its own function, so each level of a recursion through one gets a copy. */
+const MOST_NESTED_GRADIENTS = 16;
 
 export class Residualiser {
   /** The origins of heavy values that were built in a function that got them through its skeleton. */
@@ -78,7 +80,8 @@ export class Residualiser {
     const params = fn.params.map(({ name, type }) => this.emitter.parameter(name, type));
     const call = { callee: closure, args: params };
     const ancestor = this.specialiser.ancestor(identityOf(call))?.call;
-    const calls = ancestor?.callee.code === closure.code ? [call, ancestor!] : [call];
+    const staysApart = closure.isDifferentiated && (this.specialiser.current?.depth ?? 0) < MOST_NESTED_GRADIENTS;
+    const calls = ancestor?.callee.code === closure.code && !staysApart ? [call, ancestor!] : [call];
     // A closure that exists at run time is passed on, or each link of a chain would get a copy of all before it.
     const isOpaque = (value: Partial) => value !== closure && isCompound(value) && isInScope(value.residual);
     const { callee, skeleton } = this.specialiser.request(calls, { isOpaque });

@@ -12,6 +12,7 @@ export interface Specialisation {
   readonly skeleton: Skeleton;
   /** The one whose body asked for it. */
   readonly parent: Specialisation | undefined;
+  readonly depth: number;
   /** The unfolding that is its body, once that has begun. */
   root?: Unfolding;
 }
@@ -68,7 +69,8 @@ export class Specialiser {
       code.fn.resultType,
     );
     const atom = globalAtom(this.names.fresh(/^([A-Za-z_]\w|[A-Za-su-z])/.test(hint) ? hint : "closure"), type);
-    const specialisation = { atom, resultType: type.result, skeleton, parent: this.current };
+    const parent = this.current;
+    const specialisation = { atom, resultType: type.result, skeleton, parent, depth: (parent?.depth ?? 0) + 1 };
     this.byName.set(atom.name, specialisation);
     return specialisation;
   }
