@@ -9,8 +9,14 @@ export const LOG_OF_TWO: ByFormat<readonly [number, number]> = {
   float64: [0.6931471803691238, 1.9082149292705877e-10],
 };
 
-/** Past these, `exp` is zero or infinite with room to spare. */
-export const EXP_DOMAIN: ByFormat<readonly [number, number]> = { float32: [-110, 89.3], float64: [-752, 710.1] };
+/**
+ * Past these, `exp` is zero or infinite. At the lower end a power of two is built with an exponent field of zero, so a
+ * masked score gives zero with no underflow, which processors are slow at.
+ */
+export const EXP_DOMAIN: ByFormat<readonly [number, number]> = {
+  float32: [-2 * 127 * Math.LN2, 89.3],
+  float64: [-2 * 1023 * Math.LN2, 710.1],
+};
 
 function remainder(floats: Floats, x: Expr, n: Rounded): Expr {
   const [high, low] = floats.pick(LOG_OF_TWO);
@@ -48,7 +54,7 @@ export const expm1: Routine = (floats, argument) => {
 /** `exp(x) / (1 + exp(x))`, with both parts scaled up so that one power of two covers the whole range. */
 export const sigmoid: Routine = (floats, argument) => {
   const headroom = 64;
-  const x = floats.clamp(argument, floats.pick(EXP_DOMAIN)[0], 40);
+  const x = floats.clamp(argument, -(floats.exponentBias + headroom) * Math.LN2, 40);
   const n = floats.round(x, Math.LOG2E, floats.exponentBias + headroom);
   const growth = floats.let("growth", mul(expNearZero(floats, remainder(floats, x, n)), floats.powerOfTwo(n.bits)));
   return div(growth, add(growth, 2 ** headroom));

@@ -2,26 +2,29 @@
 import type { Attributes } from "@residua/ir-core";
 import { type DType, showValue } from "@residua/runtime";
 import { fail, located } from "./errors.js";
-import { assembled, forEachLeaf, formOf } from "./trace/forms.js";
+import { assembled, conformed, forEachLeaf, formOf } from "./trace/forms.js";
 import { recording } from "./trace/recording.js";
 import { fieldsOf, tupleOf } from "./trace/tuples.js";
 import { checkedDType, type Literal, type NDArray } from "./values/arrays.js";
 import type { Axis, Larger, Plus } from "./values/ranks.js";
-import { attributeOf, type Extent, type Size } from "./values/size.js";
+import { attributeOf, type Extent, Size } from "./values/size.js";
 import type { AnyTensor, Operand, Tensor, TensorOf } from "./values/tensor.js";
 import { operandAtom, operandAtoms, operate, shapeAttribute, tensorAt, traced } from "./values/traced-tensor.js";
 
+import type { Traced } from "./values/trees.js";
+
 export type TensorLike<D extends DType, R extends number> = Tensor<D, R> | NDArray<D, R>;
 
-/** A tensor from an array, a literal or an extent. A bare number is float32 unless told. */
-export function constant<D extends DType, R extends number>(values: NDArray<D, R>): TensorOf<D, R>;
-export function constant(value: boolean): TensorOf<"bool", 0>;
+/** A tensor from a number or an extent, as float32 unless told; or tensors from arrays, in any structure. */
 export function constant<D extends DType = "float32">(
-  value: Literal<NoInfer<D>> | Size,
+  value: number | Size | Literal<NoInfer<D>>,
   dtype?: D,
 ): TensorOf<NoInfer<D>, 0>;
+export function constant<const T>(values: T): Traced<T>;
 export function constant(value: unknown, dtype?: DType): unknown {
-  return traced(value, typeof value === "boolean" ? "bool" : checkedDType(dtype ?? "float32"));
+  if (typeof value === "number" || value instanceof Size || dtype)
+    return traced(value, checkedDType(dtype ?? "float32"));
+  return conformed(formOf(value), value, "the constant");
 }
 
 type Maker = <const S extends readonly Extent[], D extends DType = "float32">(

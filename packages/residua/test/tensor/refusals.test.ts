@@ -17,7 +17,7 @@ const MISTAKES: [message: string, call: string, trace: (x: r.Matrix, n: r.Scalar
   ["index 2 is out of range", "x.at(2)", (x) => x.at(2)],
   ["expected the shape (2, 3) for the targets, got (1, 3)", "meanSq", (x) => r.meanSquaredError(x, x.slice(0, 1))],
   ["only floats have gradients", "r.grad", (x, n) => r.grad((_: unknown) => x.sum())(n)],
-  ["the next state.state: expected Tensor[(2, 3), float32]", "r.repeat", (x) => r.repeat(3, x, (y) => y.transpose())],
+  ["the next state: expected Tensor[(2, 3), float32]", "r.repeat", (x) => r.repeat(3, x, (y) => y.transpose())],
   ["cannot be async", "r.trace", async (x) => x],
 ];
 

@@ -15,6 +15,7 @@ import { branched, Lambda } from "../trace/blocks.js";
 import { inward, outward, unpackedValue } from "../trace/boundary.js";
 import {
   atomsOf,
+  conformed,
   declareTypes,
   type Form,
   formOf,
@@ -129,7 +130,8 @@ export class List<out T> extends Structured {
     loop.define("the state", (now: { state: Traced<S>; items: List<T> }) =>
       now.items.match<unknown>({
         empty: () => now.state,
-        item: (first, items) => loop.call({ state: step(now.state, first), items }, "the next step"),
+        item: (first, items) =>
+          loop.call({ state: conformed(loop.result!, step(now.state, first), "the next state"), items }),
       }),
     );
     return loop.call({ state, items: this }) as Traced<S>;

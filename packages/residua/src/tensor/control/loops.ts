@@ -1,7 +1,7 @@
 // Loops over a list, over the first axis of tensors, or over a count.
 import { tensorType } from "@residua/ir-core";
 import { fail } from "../errors.js";
-import { assembled, type Form, forEachLeaf, formOf, mapSpecs, specsOf, TensorSpec } from "../trace/forms.js";
+import { assembled, conformed, type Form, forEachLeaf, formOf, mapSpecs, specsOf, TensorSpec } from "../trace/forms.js";
 import type { Integer } from "../values/arrays.js";
 import type { Minus, Plus } from "../values/ranks.js";
 import { attributeOf, extentOf, type Size } from "../values/size.js";
@@ -26,14 +26,16 @@ export function repeat<const S, const Next extends Loose<Traced<S>>>(
   if (given.rank !== 0 || !given.dtype.includes("int"))
     fail(`expected an integer of rank 0 as the count, got ${given}`);
   const end = given.cast("int32") as unknown as Scalar<"int32">;
-  type Now = { readonly state: Traced<S>; readonly step: Scalar<"int32"> };
-  const start: unknown = { state, step: traced(0, "int32") };
+  const form = formOf(state);
+  const start: unknown = [state, traced(0, "int32")];
+  type Now = [state: Traced<S>, index: Scalar<"int32">];
+  const next = ([before, index]: Now) => [conformed(form, step(before, index), "the next state"), index.add(1)];
   const last = whileLoop(
     start,
-    (now) => (now as Now).step.lt(end),
-    (now) => ({ state: step((now as Now).state, (now as Now).step), step: (now as Now).step.add(1) }),
+    (now) => (now as Now)[1].lt(end),
+    (now) => next(now as Now),
   );
-  return (last as Now).state;
+  return (last as Now)[0];
 }
 
 function tensorsOf(form: Form, value: unknown, what: string): TracedTensor[] {

@@ -183,6 +183,10 @@ export function atomsOf(form: Form, value: unknown, what: string): Atom[] {
   return atoms;
 }
 
+/** `value` with the structure of `form`, and its literals as tensors. An error calls it `what`. */
+export const conformed = (form: Form, value: unknown, what: string): unknown =>
+  wrapped(form, atomsOf(form, value, what));
+
 /** Every spec that a value of `form` may hold, at any depth. */
 export function reachableSpecs(form: Form): Set<Spec> {
   const found = new Set(specsOf(form));

@@ -2,7 +2,7 @@
 import { didYouMean } from "@residua/ir-core";
 import { showValue } from "@residua/runtime";
 import { fail } from "../errors.js";
-import { constant, pow, sub } from "../functions.js";
+import { constant, pow, sub, where } from "../functions.js";
 import type { Scalar, Tensor } from "../values/tensor.js";
 
 /** A number, or a function of the step, which counts from 0. */
@@ -36,6 +36,10 @@ function checked<Settings extends object>(
   return { ...defaults, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) };
 }
 
+/** An average of gradients that have stopped would sink into the denormals and stay, where arithmetic is slow. */
+const flushed = (average: Tensor): Tensor =>
+  where(average.abs().lt(average.dtype === "float32" ? 1e-30 : 1e-290), 0, average);
+
 type Precise = Scalar<"float64">;
 
 /** Scalars of a step are worked out in float64, and rounded once to the dtype of each weight. */
@@ -67,7 +71,7 @@ export function sgd(options: Partial<SgdOptions> = {}): Optimiser {
       const rate = rateAt(learningRate, step);
       return (weight, gradient) => {
         const slope = weightDecay > 0 ? gradient.add(weight.value.mul(weightDecay)) : gradient;
-        const velocity = momentum > 0 ? weight.velocity.mul(momentum).add(slope) : slope;
+        const velocity = momentum > 0 ? flushed(weight.velocity.mul(momentum).add(slope)) : slope;
         return { value: weight.value.sub(velocity.mul(rate.cast(gradient.dtype))), velocity };
       };
     },
@@ -110,8 +114,8 @@ export function adamW(options: Partial<AdamWOptions> = {}): Optimiser {
       ];
       return (weight, gradient) => {
         const { dtype } = gradient;
-        const mean = weight.mean.mul(beta1).add(gradient.mul(1 - beta1));
-        const square = weight.square.mul(beta2).add(gradient.square().mul(1 - beta2));
+        const mean = flushed(weight.mean.mul(beta1).add(gradient.mul(1 - beta1)));
+        const square = flushed(weight.square.mul(beta2).add(gradient.square().mul(1 - beta2)));
         const move = mean.mul(stride.cast(dtype)).div(square.sqrt().add(floor.cast(dtype)));
         return { value: weight.value.mul(kept.cast(dtype)).sub(move), mean, square };
       };
