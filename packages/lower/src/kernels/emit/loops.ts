@@ -28,8 +28,8 @@ import { TileEmitter } from "./tile.js";
 
 const STRIPS_PER_THREAD = 16;
 const TASKS_PER_THREAD = 2;
-/** A kernel with less work than this is over before a JIT could improve it. */
-const CYCLES_WORTH_OUTLINING = 20_000;
+/** With less work than this, or only stores to do, a slow first run costs less than compiling a second function. */
+const CYCLES_WORTH_OUTLINING = 400_000;
 
 type Range = readonly [from: Expr, to: Expr] | "all";
 
@@ -98,7 +98,11 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
         schedule.cyclesPerStep,
       );
   const isSerial = shared.kind === "literal" && !shared.value;
-  const isOutlined = target.jit && !nest.ordering && stepsOf(axes) * schedule.cyclesPerStep >= CYCLES_WORTH_OUTLINING;
+  const isOutlined =
+    target.jit &&
+    !nest.ordering &&
+    nest.reads.length > 0 &&
+    stepsOf(axes) * schedule.cyclesPerStep >= CYCLES_WORTH_OUTLINING;
   if (isSerial && !isOutlined && rowsPerPanel === undefined) {
     const nestFrom = (line: readonly Expr[]) => {
       const axis = lineAxes[line.length];
