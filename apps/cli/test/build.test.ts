@@ -25,6 +25,14 @@ test("a file of the user's own is replaced only by force", () => {
   expect(residua("build power.rly --out . --force").status).toBe(0);
 });
 
+test("inside a CommonJS package, only a new folder is marked as ES modules", () => {
+  const { residua, path } = sandbox({ "package.json": '{ "type": "commonjs" }' });
+  mkdirSync(path("src"));
+  for (const out of ["model", "src"]) residua(`build power.rly --out ${out}`);
+  expect(JSON.parse(readFileSync(path("model/package.json"), "utf8"))).toEqual({ type: "module" });
+  expect(existsSync(path("src/package.json"))).toBe(false);
+});
+
 test("a build that fails writes nothing", () => {
   const { residua, path } = sandbox();
   expect([residua("build unsupported.onnx --out new").status, existsSync(path("new"))]).toEqual([1, false]);

@@ -50,15 +50,25 @@ describe.each(MODELS)("$name", (model) => {
     await expectResultOf(model, (await visit(join(root, "dist"), { isolated: true })).numbers);
   });
 
-  test("runs after esbuild has minified it, on a page that is not isolated", async () => {
-    const root = await pageFor(model);
-    const outdir = join(root, "dist");
-    await esbuild.build({ entryPoints: [join(root, "main.js")], outdir, bundle: true, minify: true, format: "esm" });
-    for (const name of ["index.html", "model.wasm", "weights.bin"]) cpSync(join(root, name), join(outdir, name));
-    const { numbers, threads } = await visit(outdir);
-    expect(threads).toBe(1);
-    await expectResultOf(model, numbers);
-  });
+  test.each(["esm", "iife"] as const)(
+    "runs minified by esbuild as %s, on a page that is not isolated",
+    async (format) => {
+      const root = await pageFor(model);
+      const outdir = join(root, "dist");
+      await esbuild.build({
+        entryPoints: [join(root, "main.js")],
+        outdir,
+        bundle: true,
+        minify: true,
+        format,
+        logLevel: "error",
+      });
+      for (const name of ["index.html", "model.wasm", "weights.bin"]) cpSync(join(root, name), join(outdir, name));
+      const { numbers, threads } = await visit(outdir);
+      expect(threads).toBe(1);
+      await expectResultOf(model, numbers);
+    },
+  );
 
   test.each([true, false])("runs in an AudioWorklet, from bytes (isolated: %s)", async (isolated) => {
     const worklet = `${running(model)}

@@ -88,6 +88,16 @@ test("errors are codes, and the context outlives them", async () => {
   await expectResultOf(SYMBOLIC, numbersIn(run(await cFilesOf(SYMBOLIC), mainWith(2 ** 20, body))));
 });
 
+test("the workspace that a run used is enough for it, to the byte", async () => {
+  const again = (less: number, status: string) => `model_destroy(context);
+    CHECK(model_init(&context, weights, MODEL_WEIGHTS_BYTES, workspace, used - ${less}, 1) == MODEL_OK);
+    CHECK(model_run(context, &inputs, &outputs) == ${status});`;
+  const body = `${GRADIENT.fill} ${RUN}
+    const size_t used = model_workspace_used(context);
+    ${again(1, "MODEL_OUT_OF_MEMORY")} ${again(0, "MODEL_OK")} ${GRADIENT.show}`;
+  await expectResultOf(GRADIENT, numbersIn(run(await cFilesOf(GRADIENT), mainWith(2 ** 22, body))));
+});
+
 test("a failed match, a wrong tag and a cycle are errors, and a long list is none", async () => {
   const files = await cFilesOfText("def @main(%xs: List[int32]) { match? (%xs) { Cons(_, %rest) => %rest } }");
   const body = `enum { LENGTH = 200000 };

@@ -1,3 +1,6 @@
+import { emitWasm } from "@residua/codegen-wasm";
+import { eq, int, type LoopFunction, literal, load, StatementBuilder, variable, WORKSPACE } from "@residua/ir-core";
+import { createWasmMachine } from "@residua/runtime";
 import { compile, type Tensor } from "residua";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { evaluate, expectResultOf, STATIC, SYMBOLIC, wave } from "./models.js";
@@ -55,6 +58,28 @@ describe.each(["wasm", "c"] as const)("%s", (target) => {
     expect((call.args as Tensor[])[0]).toEqual(wave(0, 6, 5));
     await expectResultOf(SYMBOLIC, numbersOf(call.run()));
   });
+});
+
+test("a worker that traps does not leave the caller waiting", () => {
+  const [task, thread] = [variable("task"), variable("thread")];
+  const flag = load("int32", WORKSPACE, int(0));
+  const work = new StatementBuilder();
+  // The caller holds on to its task until a worker has taken the other.
+  work.if(
+    eq(thread, 0),
+    () => work.while(eq(flag, 0), () => work.call("pause", [])),
+    () => {
+      work.store(WORKSPACE, 0, literal("int32", 1));
+      work.store(WORKSPACE, 2 ** 28, flag);
+    },
+  );
+  const functions: LoopFunction[] = [
+    { name: "pause", params: [], results: [], body: [{ kind: "clock", result: variable("now", "float64") }] },
+    { name: "work", params: [task, thread], results: [], body: work.statements },
+    { name: "main", params: [], results: [], body: [{ kind: "parallel", name: "work", count: int(2), args: [] }] },
+  ];
+  const image = emitWasm({ functions, exports: ["main"], threads: 2, constantBytes: 0, workspaceBytes: 64 });
+  expect(createWasmMachine(image).entry("main")).toThrow("the compiled code failed");
 });
 
 test("wasm runs on one thread where shared memory is refused", async () => {

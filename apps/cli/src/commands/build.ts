@@ -1,5 +1,5 @@
 import { existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { build as buildModel } from "residua";
 import { printSize } from "residua/formats";
 import { compileOptions } from "../compile-options.js";
@@ -39,6 +39,15 @@ function refuseForeignFiles(folder: string, names: readonly string[]): void {
     );
 }
 
+/** Whether Node would take the folder's index.js for CommonJS, going by the manifest of a package around it. */
+function liesInCommonJs(folder: string): boolean {
+  for (let at = resolve(folder); ; at = dirname(at)) {
+    const manifest = join(at, "package.json");
+    if (existsSync(manifest)) return !/"type"\s*:\s*"module"/.test(decodeText(readBytes(manifest)));
+    if (at === dirname(at)) return false;
+  }
+}
+
 function modelBytes({ source, externalData = {} }: SourceFile): number | undefined {
   return typeof source === "string"
     ? undefined
@@ -59,9 +68,13 @@ export function build(path: string, flags: BuildFlags): Promise<void> {
       embedWeights,
     });
     if (!flags.force) refuseForeignFiles(out, [...built.files.keys()]);
-    writeFiles(out, built.files);
+    const written = new Map(built.files);
+    // Only a folder made for the model: in any other, the manifest would change the meaning of the user's own files.
+    if (target === "wasm" && !existsSync(out) && liesInCommonJs(out))
+      written.set("package.json", new TextEncoder().encode('{ "type": "module" }\n'));
+    writeFiles(out, written);
 
-    const files = Array.from(built.files, ([name, { length }]) => ({ name, bytes: length }));
+    const files = Array.from(written, ([name, { length }]) => ({ name, bytes: length }));
     const original = modelBytes(file);
     if (flags.json) return printJson({ out, target, files, flags: built.flags, modelBytes: original });
     const remark = (name: string, bytes: number) => {

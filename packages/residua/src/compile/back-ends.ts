@@ -2,7 +2,8 @@ import { emitWasm, wasmTarget } from "@residua/codegen-wasm";
 import type { LoopProgram, Target } from "@residua/ir-core";
 import type { ConstantWriter, Lowered, RunOnWasm } from "@residua/lower";
 import { availableThreads, createWasmMachine, hasRelaxedSimd, loadWasmMachine, type Machine } from "@residua/runtime";
-import { createNativeMachine, loadNativeMachine, nativeTarget } from "#native";
+import { createNativeMachine, loadNativeMachine, nativeCpu } from "#native";
+import { targetFor } from "../native/cpus.js";
 import type { CompileOptions } from "./options.js";
 import { throwing } from "./refusals.js";
 import type { Stopwatch } from "./stopwatch.js";
@@ -18,7 +19,7 @@ export function backEndFor(options: CompileOptions, stopwatch: Stopwatch): BackE
   const threads = options.threads ?? availableThreads();
   if (options.target === "c")
     return {
-      target: nativeTarget({ threads, cpu: options.cpu }),
+      target: targetFor(nativeCpu(options.cpu), threads),
       create: (program) => createNativeMachine(program, options),
       load: (program) => loadNativeMachine(program, options),
     };

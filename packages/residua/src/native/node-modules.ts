@@ -1,5 +1,3 @@
-import { createRequire } from "node:module";
-
 interface Modules {
   readonly child_process: typeof import("node:child_process");
   readonly crypto: typeof import("node:crypto");
@@ -10,6 +8,5 @@ interface Modules {
 }
 
 /** One of Node's modules. Importing them all would add milliseconds to the start of programs that never use C. */
-export function node<Name extends keyof Modules>(name: Name): Modules[Name] {
-  return createRequire(process.execPath)(`node:${name}`);
-}
+export const node = <Name extends keyof Modules>(name: Name): Modules[Name] =>
+  process.getBuiltinModule(`node:${name}`) as Modules[Name];

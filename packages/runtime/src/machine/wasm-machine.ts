@@ -39,6 +39,8 @@ class WasmMachine implements Machine {
   readonly base = 0;
   readonly ready: Promise<void>;
   private readonly wantedThreads: number;
+  /** Emptied at disposal, so that an entry that is kept holds no memory. */
+  private readonly entries: (() => number)[] = [];
   private live: { memory: WebAssembly.Memory; exports: Exports; tenant: Tenant | undefined } | undefined;
 
   constructor(image: WasmImage, { memory, ready, threads }: Preparation, module: WebAssembly.Module) {
@@ -61,14 +63,18 @@ class WasmMachine implements Machine {
   }
 
   entry(name: string): () => boolean {
-    if (!this.live?.exports[name]) throw new ResiduaError(`the module exports no function ${name}`);
-    const tenantless = !this.live.tenant;
+    const exported = this.live?.exports[name];
+    if (!exported) throw new ResiduaError(`the module exports no function ${name}`);
+    return this.entryAt(this.entries.push(exported) - 1, !this.live?.tenant);
+  }
+
+  private entryAt(position: number, tenantless: boolean): () => boolean {
     return () => {
       const { live } = this;
       if (!live) throw new ResiduaError("the program was disposed of");
       if (!tenantless && pool.current !== live.tenant) pool.lend(live.tenant!);
       try {
-        return live.exports[name]!() !== 0;
+        return this.entries[position]!() !== 0;
       } catch (error) {
         // Tasks of the broken call may still be running, so nothing else can safely use this memory.
         if (!tenantless) this.dispose();
@@ -89,6 +95,7 @@ class WasmMachine implements Machine {
     if (this.live?.tenant) pool.evict(this.live.tenant);
     forgotten?.unregister(this);
     this.live = undefined;
+    this.entries.length = 0;
     this.bytes = NO_BYTES;
   }
 }

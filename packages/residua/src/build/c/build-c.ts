@@ -2,7 +2,7 @@ import { emitC } from "@residua/codegen-c";
 import { ResiduaError, stampOf } from "@residua/runtime";
 import { nativeCpu } from "#native";
 import type { Compilation } from "../../compile/compilation.js";
-import { type Cpu, cpuName, cpuNamed, targetFor } from "../../native/cpus.js";
+import { type Cpu, targetFor } from "../../native/cpus.js";
 import { threadsUsedBy } from "../../native/thread-pool-source.js";
 import type { Build } from "../build.js";
 import { joined, utf8 } from "../text.js";
@@ -34,12 +34,12 @@ const OPENING = `/* A model built by Residua. model.h describes it. The compiled
 `;
 
 function cpuFor(name: string): Cpu {
-  if (name !== "native") return cpuNamed(cpuName(name));
+  if (name !== "native") return nativeCpu(name);
   try {
     return { ...nativeCpu(), flags: ["-march=native"] };
   } catch (error) {
     if (!(error instanceof ResiduaError)) throw error;
-    throw new ResiduaError(`without the option cpu, a C compiler is asked about this machine: ${error.message}`);
+    throw new ResiduaError(`name a cpu to build for, since this machine's cannot be found out: ${error.message}`);
   }
 }
 

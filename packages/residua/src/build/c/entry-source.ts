@@ -26,10 +26,12 @@ export function entrySource({ api: { prefix, upper }, description, threads, embe
   if (!weights || weights_bytes != ${upper}_WEIGHTS_BYTES || memcmp(weights, STAMP, sizeof STAMP - 1) != 0)
     return ${upper}_BAD_WEIGHTS;`;
   return `${threading.pool}enum { CONTEXT_ALIGNMENT = ${CONTEXT_ALIGNMENT}, CONTEXT_BYTES = ${contextBytes(threads)} };
+/* A vector may reach a little past the last tensor. */
+#define SET_ASIDE ((size_t)CONTEXT_ALIGNMENT + CONTEXT_BYTES + ALIGNMENT)
 
 struct ${prefix}_context {
   residua_machine machine;
-  size_t capacity;
+  size_t capacity, peak;
   bool exhausted;
   const char *error;${threading.member}
 };
@@ -38,6 +40,7 @@ _Static_assert(sizeof(${prefix}_context) <= CONTEXT_BYTES, "the context must fit
 static bool has_room(const residua_machine *machine, int64_t bytes) {
   ${prefix}_context *context = machine->owner;
   context->exhausted = (uint64_t)bytes > context->capacity;
+  if (!context->exhausted && (size_t)bytes > context->peak) context->peak = (size_t)bytes;
   return !context->exhausted;
 }
 ${threading.hook}
@@ -52,8 +55,8 @@ ${prefix}_status ${prefix}_init(${prefix}_context **context,${embedWeights ? "" 
   made->machine.workspace = (char *)start + CONTEXT_BYTES;
   made->machine.reserve = has_room;
   made->machine.owner = made;
-  /* A vector may reach a little past the last tensor. */
-  made->capacity = workspace_bytes - CONTEXT_ALIGNMENT - CONTEXT_BYTES - ALIGNMENT;
+  made->capacity = workspace_bytes - SET_ASIDE;
+  made->peak = ${upper}_WORKSPACE_BYTES - SET_ASIDE;
   made->error = "";${threading.start}
   *context = made;
   return ${upper}_OK;
@@ -72,12 +75,15 @@ ${prefix}_status ${prefix}_run(${prefix}_context *context, const ${prefix}_input
   const bool placed = place_inputs(&t, inputs);
   if (placed && !residua_run_${ENTRY}(&context->machine))
     return stop_with(context, ${upper}_FAILED, FAILURES[(int32_t)load_slot(t.workspace + HEADER_FAILURE)]);
-  if (placed && get_outputs(&t, outputs)) return stop_with(context, ${upper}_OK, "");
+  if (placed && get_outputs(&t, outputs) && has_room(&context->machine, (int64_t)t.end))
+    return stop_with(context, ${upper}_OK, "");
   context->exhausted = !t.mismatch;
   return stop_with(context, placed ? ${upper}_FAILED : ${upper}_BAD_ARGUMENT, t.mismatch);
 }
 
 const char *${prefix}_error(const ${prefix}_context *context) { return context ? context->error : "there is no context"; }
+
+size_t ${prefix}_workspace_used(const ${prefix}_context *context) { return context ? SET_ASIDE + context->peak : 0; }
 
 void ${prefix}_destroy(${prefix}_context *context) { ${threading.stop} }
 `;

@@ -75,7 +75,9 @@ extern "C" {
     `/* ${WORKSPACE_NOTES[isStatic(plan.description) ? "static" : "dynamic"]} */
 #define ${upper}_WORKSPACE_BYTES ${workspaceBytes(plan)}u`,
     `/* The most threads that can share a run. */\n#define ${upper}_MAX_THREADS ${threads}`,
-    ...(counts.length > 0 ? [["/* The number of elements in each tensor of a fixed shape. */", ...counts].join("\n")] : []),
+    ...(counts.length > 0
+      ? [["/* The number of elements in each tensor of a fixed shape. */", ...counts].join("\n")]
+      : []),
     `typedef enum {
   ${upper}_OK = 0,
   ${upper}_BAD_ARGUMENT, /* A null pointer, a wrong shape or tag, or data that nests more than ${MAX_DEPTH} deep. */
@@ -102,6 +104,8 @@ ${prefix}_status ${prefix}_init(${prefix}_context **context, ${weights}
 ${prefix}_status ${prefix}_run(${prefix}_context *context, const ${prefix}_inputs *inputs, ${prefix}_outputs *outputs);`,
     `/* Why the last run failed. The text is never freed. */
 const char *${prefix}_error(const ${prefix}_context *context);`,
+    `/* A size of workspace that would have been enough for all the context's successful runs so far. */
+size_t ${prefix}_workspace_used(const ${prefix}_context *context);`,
     `/* Stops the context's threads. The workspace is then the caller's again. */
 void ${prefix}_destroy(${prefix}_context *context);`,
     "#ifdef __cplusplus\n}\n#endif\n#endif\n",
