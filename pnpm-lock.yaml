@@ -261,6 +261,9 @@ importers:
       '@bufbuild/protobuf':
         specifier: ^2.17.0
         version: 2.17.0
+      '@residua/relay-pe':
+        specifier: workspace:^
+        version: link:../relay-pe
       onnx-buf:
         specifier: 1.20.0-1
         version: 1.20.0-1

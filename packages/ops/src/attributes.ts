@@ -21,6 +21,7 @@ export function showAttribute(value: AttributeValue): string {
   if (isList(value)) return `[${value.map(showAttribute).join(", ")}]`;
   if (isExpr(value)) return printExpr(value);
   if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "boolean") return value ? "True" : "False";
   return value === null ? "None" : Object.is(value, -0) ? "-0" : `${value}`;
 }
 

@@ -1,6 +1,7 @@
 import { simplify } from "@residua/arith";
 import {
   type Attributes,
+  type AttributeValue,
   at,
   attempt,
   cast,
@@ -11,7 +12,7 @@ import {
   refuse,
   type Tensor,
 } from "@residua/ir-core";
-import { type AttributeReader, mapAttributes, someAttribute } from "./attributes.js";
+import { type AttributeReader, mapAttributes, showAttribute, someAttribute } from "./attributes.js";
 import { element, tabulate } from "./elements.js";
 import { type Need, VAST } from "./extents.js";
 import { type OperandReader, ranked, tensor } from "./operands.js";
@@ -46,6 +47,11 @@ function checkNames(attrs: Attributes, readers: AttributeReaders): void {
   }
 }
 
+function withDefault([name, read]: [string, AttributeReader<unknown>]): string {
+  const fallback = attempt(() => read(undefined, name));
+  return fallback._tag === "Left" ? name : `${name}=${showAttribute((fallback.right ?? null) as AttributeValue)}`;
+}
+
 /**
  * An operator from its operands, its attributes and the tensor expression of its result. Each `?` among the attributes
  * of a call stands for one more operand, an integer of rank 0, so any attribute that takes a dimension may come from data.
@@ -74,6 +80,10 @@ export function operator<Operands extends OperandReaders, Attrs extends Attribut
 
   return {
     name,
+    describe: () => ({
+      operands: Object.keys(operandReaders),
+      attributes: Object.entries(attributeReaders).map(withDefault),
+    }),
     apply(operands, attrs, require) {
       const need: Need = (condition, message) => {
         const open = condition.kind === "literal" ? condition : simplify(condition);

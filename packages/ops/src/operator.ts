@@ -9,6 +9,8 @@ export type Require = (condition: Expr, message: string) => void;
 
 export interface Operator {
   readonly name: string;
+  /** For the manual: the names of its operands, and its attributes with their defaults. */
+  describe?(): { readonly operands: readonly string[]; readonly attributes: readonly string[] };
   /** Builds the result over `operands`. It calls `refuse` on what is wrong for every size. */
   apply(operands: readonly Operand[], attrs: Attributes, require: Require): Operand;
 }

@@ -56,7 +56,10 @@ export const constantScalar = (value: Value | undefined): number | undefined =>
 /** The elements of an integer tensor as expressions. Those that only a run can know are read from it then. */
 export function runTimeIntegersOf(value: Value, what: string): Expr[] {
   if (isFloat(value.dtype)) refuse(`expected integers for ${what}, got ${value.dtype}`);
-  if (value.parts.origin === CONSTANT) return numbersOf(value, what).map(int);
+  if (value.parts.origin === CONSTANT)
+    return numbersOf(value, what).map((each) =>
+      int(Math.sign(each) * Math.min(Math.abs(each), Number.MAX_SAFE_INTEGER)),
+    );
   checkLength(value, what);
   const elements = elementsOf(value);
   return Array.from({ length: value.count ?? demandSettled(value.parts.origin, `the length of ${what}`) }, (_, i) => {

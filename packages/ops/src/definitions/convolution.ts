@@ -33,6 +33,7 @@ import {
   paddedSpatially,
   perAxis,
   reachOf,
+  SPATIAL_AXES,
   type Sweep,
   sweepsOver,
   tapPlaces,
@@ -168,23 +169,29 @@ function convolveTransposed(args: Transposed, need: Need): Tensor {
 const OPERANDS = { x: rankFrom(numbers, 3), w: rankFrom(numbers, 3) };
 const ATTRIBUTES = { ...WINDOW_ATTRIBUTES, groups: orElse(positive, 1), out_dtype: optional(dtypeName) };
 const OUTPUT_PADDING = { output_padding: orElse(list(integer), [0]) };
-const PLANAR = {
+const laidOut = (layout: string) => ({
   ...ATTRIBUTES,
   channels: optional(symbolic),
   kernel_size: optional(list(symbolic)),
-  data_layout: orElse(text, "NCHW"),
+  data_layout: orElse(text, layout),
   kernel_layout: optional(text),
   out_layout: optional(text),
-};
+});
 
-type Planar = Convolution & { [Name in keyof typeof PLANAR]: ReturnType<(typeof PLANAR)[Name]> };
+type Readers = ReturnType<typeof laidOut>;
+type LaidOut = Convolution & { [Name in keyof Readers]: ReturnType<Readers[Name]> };
 
 /** Runs `convolution` in its own layouts, and checks the attributes that only restate the weights. */
-function inPlane(args: Planar, layout: string, need: Need, convolution: (x: Tensor, w: Tensor) => Tensor): Tensor {
-  const { channels, kernel_size, data_layout } = args;
+function inOwnLayouts(
+  args: LaidOut,
+  layout: string,
+  need: Need,
+  convolution: (x: Tensor, w: Tensor) => Tensor,
+): Tensor {
+  const [{ channels, kernel_size, data_layout }, space] = [args, layout.slice(2)];
   const w = inLayout(args.w, args.kernel_layout ?? layout, layout, need);
-  if (kernel_size) agreeShapes(perAxis(kernel_size, 2, "kernel_size"), w.shape.slice(2), need, "the kernel");
-  const y = convolution(inLayout(args.x, data_layout, "NCHW", need), w);
+  if (kernel_size) agreeShapes(perAxis(kernel_size, space.length, "kernel_size"), w.shape.slice(2), need, "the kernel");
+  const y = convolution(inLayout(args.x, data_layout, `NC${space}`, need), w);
   if (channels)
     agree(
       channels,
@@ -192,7 +199,7 @@ function inPlane(args: Planar, layout: string, need: Need, convolution: (x: Tens
       need,
       () => `expected ${printExpr(channels)} channels, got weights ${showShape(w.shape)}`,
     );
-  return inLayout(y, "NCHW", args.out_layout ?? data_layout, need);
+  return inLayout(y, `NC${space}`, args.out_layout ?? data_layout, need);
 }
 
 /** With a group for each channel, weights may come as (channels, multiplier, ...). */
@@ -206,12 +213,17 @@ function withoutMultiplier(x: Tensor, w: Tensor, groups: number, need: Need): Te
 export const CONVOLUTIONS: readonly Operator[] = [
   operator("nn.conv", OPERANDS, ATTRIBUTES, convolve),
   operator("nn.conv_transpose", OPERANDS, { ...ATTRIBUTES, ...OUTPUT_PADDING }, convolveTransposed),
-  operator("nn.conv2d", OPERANDS, PLANAR, (args, need) =>
-    inPlane(args, "OIHW", need, (x, w) =>
-      convolve({ ...args, x, w: withoutMultiplier(x, w, args.groups, need) }, need),
+  ...SPATIAL_AXES.flatMap((space) => [
+    operator(`nn.conv${space.length}d`, OPERANDS, laidOut(`NC${space}`), (args, need) =>
+      inOwnLayouts(args, `OI${space}`, need, (x, w) =>
+        convolve({ ...args, x, w: withoutMultiplier(x, w, args.groups, need) }, need),
+      ),
     ),
-  ),
-  operator("nn.conv2d_transpose", OPERANDS, { ...PLANAR, ...OUTPUT_PADDING }, (args, need) =>
-    inPlane(args, "IOHW", need, (x, w) => convolveTransposed({ ...args, x, w }, need)),
-  ),
+    operator(
+      `nn.conv${space.length}d_transpose`,
+      OPERANDS,
+      { ...laidOut(`NC${space}`), ...OUTPUT_PADDING },
+      (args, need) => inOwnLayouts(args, `IO${space}`, need, (x, w) => convolveTransposed({ ...args, x, w }, need)),
+    ),
+  ]),
 ];

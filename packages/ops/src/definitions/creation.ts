@@ -11,6 +11,7 @@ import {
   literal,
   max,
   mul,
+  productOf,
   refuse,
   sub,
   type Tensor,
@@ -52,6 +53,9 @@ export const CREATION: readonly Operator[] = [
   operator("full_like", { x: tensor, value: scalar }, {}, ({ x, value }) => filled(x.shape, cast(x.dtype, at(value)))),
   operator("shape_of", { x: tensor }, { dtype: orElse(dtypeName, "int32") }, ({ x, dtype }) =>
     sizeValues(x.shape, [x.shape.length], dtype),
+  ),
+  operator("ndarray_size", { x: tensor }, { dtype: orElse(dtypeName, "int32") }, ({ x, dtype }) =>
+    sizeValues([productOf(x.shape)], [], dtype),
   ),
   operator(
     "size_values",

@@ -46,6 +46,7 @@ import {
   distinctAxes,
   isZero,
   type Need,
+  showShape,
   simplified,
   VAST,
 } from "../extents.js";
@@ -226,13 +227,27 @@ export const JOINING: readonly Operator[] = [
       .slice(1)
       .map((end, i) => sliced(x, new Map([[place, { start: cuts[i]!, length: sub(end, cuts[i]!), step: 1 }]])));
   }),
-  operator("narrow", { x: tensor }, { axis, start: symbolic, length: symbolic }, ({ x, start, length, ...args }, need) => {
-    const place = axisIn(x.shape.length, args.axis);
-    need(allOf([le(0, start), le(0, length), le(add(start, length), x.shape[place]!)]), () => {
-      const [count, first, extent] = [length, start, x.shape[place]!].map((each) => printExpr(each));
-      return `${count} elements from place ${first} do not fit an axis of extent ${extent}`;
+  operator(
+    "narrow",
+    { x: tensor },
+    { axis, start: symbolic, length: symbolic },
+    ({ x, start, length, ...args }, need) => {
+      const place = axisIn(x.shape.length, args.axis);
+      need(allOf([le(0, start), le(0, length), le(add(start, length), x.shape[place]!)]), () => {
+        const [count, first, extent] = [length, start, x.shape[place]!].map((each) => printExpr(each));
+        return `${count} elements from place ${first} do not fit an axis of extent ${extent}`;
+      });
+      return sliced(x, new Map([[place, { start, length, step: 1 }]]));
+    },
+  ),
+  operator("slice_like", { x: tensor, like: tensor }, { axes: optional(list(integer)) }, ({ x, like, axes }, need) => {
+    const message = () => `the shape ${showShape(like.shape)} does not fit in ${showShape(x.shape)}`;
+    const ranges = distinctAxes(x.shape.length, axes ?? axesOf(x.shape).slice(0, like.shape.length)).map((each) => {
+      const length = like.shape[each] ?? refuse(message());
+      need(le(length, x.shape[each]!), message);
+      return [each, { start: int(0), length, step: 1 }] as const;
     });
-    return sliced(x, new Map([[place, { start, length, step: 1 }]]));
+    return sliced(x, new Map(ranges));
   }),
   slicing("strided_slice", false),
   slicing("slice", true),

@@ -1,5 +1,5 @@
 // Normalisation, softmax and the other small layers of a network.
-import { add, cast, div, type Expr, mul, neg, sub, type Tensor, unary } from "@residua/ir-core";
+import { add, cast, div, type Expr, gt, mul, neg, select, sub, type Tensor, unary } from "@residua/ir-core";
 import { flag, integer, orElse, real } from "../attributes.js";
 import { operator } from "../define.js";
 import { constantIn, element, type Index, mapElements, tabulate } from "../elements.js";
@@ -87,6 +87,13 @@ export const LAYERS: readonly Operator[] = [
   operator("nn.bias_add", { x: numbers, bias: numbers }, { axis: orElse(integer, 1) }, ({ x, bias, ...args }, need) => {
     const axis = vectorAxis(x, args.axis, { bias }, need);
     return tabulate("bias_add", x.shape, (index) => add(element(x, index), element(bias, [index[axis]!])));
+  }),
+  operator("nn.prelu", { x: floats, slope: floats }, { axis: orElse(integer, 1) }, ({ x, slope, ...args }, need) => {
+    const axis = vectorAxis(x, args.axis, { slope }, need);
+    return tabulate("prelu", x.shape, (index) => {
+      const value = element(x, index);
+      return select(gt(value, 0), value, mul(value, element(slope, [index[axis]!])));
+    });
   }),
   operator("nn.softmax", { x: floats }, lastAxis, ({ x, axis }) => {
     const { row, weight, total } = softmaxParts(x, axis);

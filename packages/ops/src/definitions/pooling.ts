@@ -7,6 +7,8 @@ import {
   div,
   type Expr,
   floorDiv,
+  floorMod,
+  guarded,
   int,
   le,
   limitsOf,
@@ -19,11 +21,12 @@ import {
   select,
   sub,
   type Tensor,
+  TRUE,
 } from "@residua/ir-core";
-import { flag, list, optional, orElse, positive, text } from "../attributes.js";
+import { flag, list, optional, orElse, positive, symbolic, text } from "../attributes.js";
 import { operator } from "../define.js";
 import { element, flatten, fold, type Index, tabulate } from "../elements.js";
-import { isZero, type Need, simplified } from "../extents.js";
+import { axesOf, isZero, type Need, simplified } from "../extents.js";
 import { numbers, rankFrom } from "../operands.js";
 import type { Operator } from "../operator.js";
 import { inLayout } from "./rearranging.js";
@@ -32,6 +35,7 @@ import {
   paddedFor,
   perAxis,
   reachOf,
+  SPATIAL_AXES,
   type Sweep,
   sweepsOver,
   tapPlaces,
@@ -125,33 +129,78 @@ function averagePool(pool: Pool & { readonly count_include_pad: boolean }, need:
 const OPERAND = { x: rankFrom(numbers, 3) };
 const POOL = { ...WINDOW_ATTRIBUTES, pool_size: list(positive), ceil_mode: orElse(flag, false) };
 const AVERAGE = { ...POOL, count_include_pad: orElse(flag, false) };
-const LAYOUTS = { layout: orElse(text, "NCHW"), out_layout: optional(text) };
 
-function inPlane(
-  args: { x: Tensor; layout: string; out_layout: string | undefined },
-  need: Need,
-  pool: (x: Tensor) => Tensor,
-): Tensor {
-  return inLayout(pool(inLayout(args.x, args.layout, "NCHW", need)), "NCHW", args.out_layout ?? args.layout, need);
+/** The windows of an axis cut into `count` bins, which overlap where that does not divide it. */
+function binsOf(extent: Expr, count: Expr) {
+  const isEven = isZero(simplified(floorMod(extent, count)));
+  const start = (bin: Expr) => (isEven ? mul(bin, floorDiv(extent, count)) : floorDiv(mul(bin, extent), count));
+  const widest = simplified(isEven ? floorDiv(extent, count) : add(ceilDiv(extent, count), 1));
+  const width = (bin: Expr) => (isEven ? widest : sub(ceilDiv(mul(add(bin, 1), extent), count), start(bin)));
+  return { start, widest, width, holds: (bin: Expr, tap: Expr) => (isEven ? TRUE : lt(tap, width(bin))) };
 }
 
-const overPlane = (x: Tensor) => new Reduction(x.shape, [2, 3], true);
+function adaptivePool(x: Tensor, sizes: readonly Expr[] | undefined, isAverage: boolean, need: Need): Tensor {
+  const extents = x.shape.slice(2);
+  const counts = sizes ? perAxis(sizes, extents.length, "output_size") : extents;
+  for (const count of counts) need(lt(0, count), () => "expected a positive output_size");
+  const axes = extents.map((extent, axis) => binsOf(extent, counts[axis]!));
+  const fill = isAverage ? literal(x.dtype, 0) : lowest(x);
+  const total = tabulate("adaptive_pool", [...x.shape.slice(0, 2), ...counts], ([item, channel, ...bin]) =>
+    fold(
+      isAverage ? "sum" : "firstMax",
+      axes.map(({ widest }) => widest),
+      (tap) => {
+        const places = axes.map(({ start }, axis) => add(start(bin[axis]!), tap[axis]!));
+        return guarded(
+          allOf(axes.map(({ holds }, axis) => holds(bin[axis]!, tap[axis]!))),
+          element(x, [item!, channel!, ...places]),
+          fill,
+        );
+      },
+    ),
+  );
+  if (!isAverage) return total;
+  return tabulate("adaptive_avg_pool", total.shape, (index) =>
+    div(element(total, index), cast(x.dtype, productOf(axes.map(({ width }, axis) => width(index[axis + 2]!))))),
+  );
+}
+
+/** The pools that take a layout, over the spatial axes `space`. */
+function laidOutPools(space: string): Operator[] {
+  const [own, suffix] = [`NC${space}`, `pool${space.length}d`];
+  const layouts = { layout: orElse(text, own), out_layout: optional(text) };
+  const adaptive = { output_size: optional(list(symbolic)), ...layouts };
+  const inOwnLayout = (
+    args: { x: Tensor; layout: string; out_layout: string | undefined },
+    need: Need,
+    pool: (x: Tensor) => Tensor,
+  ) => inLayout(pool(inLayout(args.x, args.layout, own, need)), own, args.out_layout ?? args.layout, need);
+  const overSpace = (x: Tensor) => new Reduction(x.shape, axesOf(x.shape).slice(2), true);
+  return [
+    operator(`nn.max_${suffix}`, OPERAND, { ...POOL, ...layouts }, (args, need) =>
+      inOwnLayout(args, need, (x) => maxPool({ ...args, x, keepsEmptyWindow: true }, need)),
+    ),
+    operator(`nn.avg_${suffix}`, OPERAND, { ...AVERAGE, ...layouts }, (args, need) =>
+      inOwnLayout(args, need, (x) => averagePool({ ...args, x, keepsEmptyWindow: true }, need)),
+    ),
+    operator(`nn.global_max_${suffix}`, OPERAND, layouts, (args, need) =>
+      inOwnLayout(args, need, (x) => overSpace(x).apply("firstMax", (index) => element(x, index))),
+    ),
+    operator(`nn.global_avg_${suffix}`, OPERAND, layouts, (args, need) =>
+      inOwnLayout(args, need, (x) => overSpace(x).average((index) => element(x, index))),
+    ),
+    ...["max", "avg"].map((kind) =>
+      operator(`nn.adaptive_${kind}_${suffix}`, OPERAND, adaptive, (args, need) =>
+        inOwnLayout(args, need, (x) => adaptivePool(x, args.output_size, kind === "avg", need)),
+      ),
+    ),
+  ];
+}
 
 export const POOLING: readonly Operator[] = [
   operator("nn.max_pool", OPERAND, POOL, maxPool),
   operator("nn.max_pool_indices", OPERAND, POOL, maxPoolIndices),
   operator("nn.sum_pool", OPERAND, POOL, sumPool),
   operator("nn.avg_pool", OPERAND, AVERAGE, averagePool),
-  operator("nn.max_pool2d", OPERAND, { ...POOL, ...LAYOUTS }, (args, need) =>
-    inPlane(args, need, (x) => maxPool({ ...args, x, keepsEmptyWindow: true }, need)),
-  ),
-  operator("nn.avg_pool2d", OPERAND, { ...AVERAGE, ...LAYOUTS }, (args, need) =>
-    inPlane(args, need, (x) => averagePool({ ...args, x, keepsEmptyWindow: true }, need)),
-  ),
-  operator("nn.global_max_pool2d", OPERAND, LAYOUTS, (args, need) =>
-    inPlane(args, need, (x) => overPlane(x).apply("firstMax", (index) => element(x, index))),
-  ),
-  operator("nn.global_avg_pool2d", OPERAND, LAYOUTS, (args, need) =>
-    inPlane(args, need, (x) => overPlane(x).average((index) => element(x, index))),
-  ),
+  ...SPATIAL_AXES.flatMap(laidOutPools),
 ];

@@ -117,7 +117,22 @@ export const RESHAPING: readonly Operator[] = [
   operator("reshape", { x: tensor }, { newshape: list(symbolic), allowzero: orElse(flag, false) }, (args, need) =>
     reshaped(args.x, resolveShape(args.x.shape, args.newshape, args.allowzero, need), need),
   ),
-  operator("reshape_like", { x: tensor, like: tensor }, {}, ({ x, like }, need) => reshaped(x, like.shape, need)),
+  operator(
+    "reshape_like",
+    { x: tensor, like: tensor },
+    {
+      lhs_begin: orElse(integer, 0),
+      lhs_end: optional(integer),
+      rhs_begin: orElse(integer, 0),
+      rhs_end: optional(integer),
+    },
+    ({ x, like, lhs_begin, lhs_end = x.shape.length, rhs_begin, rhs_end }, need) =>
+      reshaped(
+        x,
+        [...x.shape.slice(0, lhs_begin), ...like.shape.slice(rhs_begin, rhs_end), ...x.shape.slice(lhs_end)],
+        need,
+      ),
+  ),
   operator("nn.batch_flatten", { x: rankFrom(tensor, 1) }, {}, ({ x }, need) =>
     reshaped(x, [x.shape[0]!, productOf(x.shape.slice(1))], need),
   ),

@@ -5,6 +5,9 @@ import type { Index } from "../elements.js";
 import { type Need, type Shape, simplified } from "../extents.js";
 import { type Margin, padded } from "./joining.js";
 
+/** Their letters in a layout, for one, two and three of them. */
+export const SPATIAL_AXES: readonly string[] = ["W", "HW", "DHW"];
+
 export const WINDOW_ATTRIBUTES = {
   strides: orElse(list(positive), [1]),
   dilation: orElse(list(positive), [1]),
