@@ -1,4 +1,5 @@
 import type { LoopFunction, LoopProgram } from "@residua/ir-core";
+import { callable } from "./boxes.js";
 import { type CallGraph, callGraph, returnsDirectly } from "./call-graph.js";
 import { MACHINE_DECLARATION } from "./context.js";
 import { Scope } from "./scope.js";
@@ -69,16 +70,20 @@ function printFunction(unit: Unit, graph: CallGraph, fn: LoopFunction): PrintedF
   const linkage = linkageOf(graph, fn);
   const scope = new Scope(unit, (name, args) => callOf(graph, name, args));
   const direct = returnsDirectly(graph, fn.name, fn.results.length);
-  const params = [
-    ...(graph.needsContext.has(fn.name) ? [CONTEXT] : []),
-    ...fn.params.map((param) => scope.declare(param, param, true)),
-    ...(direct ? [] : fn.results.map((result, i) => unit.declaration(result, `*result${i}`))),
-  ];
-  const call = `fn_${fn.name}(${params.join(", ") || "void"})`;
+  for (const param of fn.params) scope.declare(param, param, true);
+  const { declarator, opening, macro } = callable(`fn_${fn.name}`, [
+    ...(graph.needsContext.has(fn.name) ? [{ name: "context", declaration: CONTEXT }] : []),
+    ...fn.params.map((param) => unit.parameter(param, scope.local(param).name)),
+    ...(direct ? [] : fn.results).map((result, i) => ({
+      name: `result${i}`,
+      declaration: unit.declaration(result, `*result${i}`),
+    })),
+  ]);
+  if (macro) unit.define(`fn_${fn.name}`, () => macro);
   const status = graph.mayAbort.has(fn.name) ? "bool" : "void";
-  const heading = `${QUALIFIERS[linkage]} ${direct ? unit.declaration(fn.results[0]!, call) : `${status} ${call}`}`;
+  const typed = direct ? unit.declaration(fn.results[0]!, declarator) : `${status} ${declarator}`;
   new StatementPrinter(scope, graph, fn).printBody();
-  return { heading, body: scope.text(), isApart: linkage === "apart" };
+  return { heading: `${QUALIFIERS[linkage]} ${typed}`, body: opening + scope.text(), isApart: linkage === "apart" };
 }
 
 const inPart = (number: number, text: string) => `#if ${number} % PARTS == PART\n${text}\n#endif`;

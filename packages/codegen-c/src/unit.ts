@@ -1,4 +1,5 @@
 import { byteWidth, type ScalarType, type ValueType } from "@residua/ir-core";
+import { boxMacros, callable, type Parameter } from "./boxes.js";
 
 const SCALARS: Partial<Record<ScalarType, readonly [tag: string, name: string]>> = {
   bool: ["bool", "bool"],
@@ -41,6 +42,7 @@ export function tagOf(value: ValueType): string {
 /** The types and helpers of one source file. Each is defined when first used, after those that it uses. */
 export class Unit {
   private readonly definitions = new Map<string, string>();
+  private widestParameter = 0;
 
   /** Gives `name`. */
   define(name: string, write: (name: string) => string): string {
@@ -69,18 +71,32 @@ export class Unit {
     );
   }
 
+  parameter(value: ValueType, name: string): Parameter {
+    const declaration = this.declaration(value, name);
+    const bytes = byteWidth(value.type === "bool" ? plainMask(value.lanes).type : value.type) * value.lanes;
+    if (bytes <= 16) return { name, declaration };
+    this.widestParameter = Math.max(this.widestParameter, bytes);
+    const wideType = this.type(value);
+    this.define(`box_${wideType}`, (box) => `typedef struct __attribute__((packed)) { ${wideType} value; } ${box};`);
+    return { name, declaration, wideType };
+  }
+
   /** A function of the parameters `a`, `b` and `c`, named for what it does and the types that tell it apart. */
   helper(name: string, result: ValueType, params: readonly ValueType[], body: () => string): string {
     return this.define(name, () => {
-      const list = params.map((param, i) => this.declaration(param, "abc"[i]!)).join(", ");
+      const { declarator, opening, macro } = callable(
+        name,
+        params.map((param, i) => this.parameter(param, "abc"[i]!)),
+      );
       const lines = body().replace(/^(?!#)/gm, "  ");
-      return `INLINE ${this.declaration(result, name)}(${list}) {\n${lines}\n}`;
+      return `INLINE ${this.declaration(result, declarator)} {\n${opening}${lines}\n}${macro ? `\n${macro}` : ""}`;
     });
   }
 
   text(): string {
     const all = [...this.definitions.values()];
     const isType = (definition: string) => definition.startsWith("typedef");
-    return [all.filter(isType).join("\n"), ...all.filter((definition) => !isType(definition))].join("\n\n");
+    const boxing = this.widestParameter > 0 ? [boxMacros(this.widestParameter)] : [];
+    return [all.filter(isType).join("\n"), ...boxing, ...all.filter((definition) => !isType(definition))].join("\n\n");
   }
 }

@@ -62,6 +62,11 @@ test.each(MODELS)("the example of $name builds and runs", async (model) => {
   expect(String(printed)).toMatch(/^result.* float32\[.*\]: -?\d/);
 });
 
+test("code for wide vectors is right, and compiles in silence, without the flags for them", async () => {
+  const main = mainWith(2 ** 20, `${SYMBOLIC.fill} ${RUN} ${SYMBOLIC.show}`);
+  await expectResultOf(SYMBOLIC, numbersIn(run(await cFilesOf(SYMBOLIC, { cpu: "avx512" }), main)));
+});
+
 test("errors are codes, and the context outlives them", async () => {
   const body = `${SYMBOLIC.fill}
     model_context *other;
