@@ -5,7 +5,7 @@ const headers = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Emb
 
 export default defineConfig({
   base: "./",
-  build: { target: "es2023", chunkSizeWarningLimit: 1500 },
+  build: { target: "es2023", chunkSizeWarningLimit: 1500, rolldownOptions: { checks: { bundlerTimings: false } } },
   server: { headers },
   preview: { headers },
 });

@@ -5,8 +5,8 @@ import type { Methods } from "../worker/index.js";
 type Message = Reply<unknown> | "ready";
 type Answer<Name extends keyof Methods> = Awaited<ReturnType<Methods[Name]>>;
 
-/** How long a worker may go on with what nobody wants any more. A new one starts cold, so a short wait is cheaper. */
-const PATIENCE_MS = 400;
+/** A call that nobody wants any more may still take this long in all. A new worker starts cold, so a short wait is cheaper. */
+const PATIENCE_MS = 1000;
 const BROKEN = { problem: { message: "The compiler could not be started. Reload the page." } };
 const STOPPED = { problem: { message: "Stopped." } };
 
@@ -45,9 +45,10 @@ export class Channel {
     const start = await this.started;
     if (start !== "ready") return start;
     if (wanted.aborted) return STOPPED;
+    const deadline = performance.now() + PATIENCE_MS;
     let timer: ReturnType<typeof setTimeout> | undefined;
     const abandon = () => {
-      timer = setTimeout(() => this.replace(), PATIENCE_MS);
+      timer = setTimeout(() => this.replace(), deadline - performance.now());
     };
     wanted.addEventListener("abort", abandon);
     this.busy.value = true;

@@ -1,10 +1,14 @@
 // Compiles, runs and times the open document after each pause in editing.
-import { batch, effect, signal, untracked } from "@preact/signals";
+import { batch, effect, signal } from "@preact/signals";
 import type { Checked, Job, Outcome, Problem, Reply } from "../protocol.js";
 import { inspector, runner } from "./channel.js";
 import { opened, setup } from "./document.js";
 
-const PAUSE_MS = 70;
+const PAUSE_MS = 50;
+/** The result comes first: the stages wait this long for it. */
+const HEAD_START_MS = 150;
+/** Timing holds the worker up, so it waits until typing seems to be over. */
+const QUIET_MS = 300;
 const TRAINING_STEPS = 1200;
 /** A slice of training is shown for at least this long. */
 const FRAME_MS = 30;
@@ -32,6 +36,11 @@ export const losses = signal<readonly number[]>([]);
 
 let [inspecting, running, count] = [new AbortController(), new AbortController(), 0];
 
+const sleep = (ms: number) => new Promise<void>((resolve) => setTimeout(resolve, ms));
+
+/** Settles when nothing else is likely to want the processor. */
+export const quiet = (): Promise<unknown> => sleep(QUIET_MS).then(() => inspector.idle);
+
 export const withAllOn = (job: Job): Job => ({ ...job, id: `${job.id} all on`, off: [] });
 
 /** Aborted by Stop too: for calls that run the program. */
@@ -58,7 +67,7 @@ async function check(current: Round): Promise<void> {
 async function train(current: Round): Promise<void> {
   activity.value = "training";
   while (losses.value.length < TRAINING_STEPS && Number.isFinite(losses.value.at(-1) ?? 0)) {
-    const frame = new Promise((resolve) => setTimeout(resolve, FRAME_MS));
+    const frame = sleep(FRAME_MS);
     const slice = await settled(current, runner.call(current.wanted, "train", current.job));
     if (!slice) return;
     batch(() => {
@@ -77,8 +86,7 @@ async function run(current: Round): Promise<void> {
     [outcome.value, problem.value, losses.value, activity.value] = [ran, undefined, [], "timing"];
     [runMs.value, baselineMs.value, isOutdated.value] = [undefined, undefined, false];
   });
-  // The other worker would take a core from the run that is timed.
-  await inspector.idle;
+  await quiet();
   const ms = await settled(current, runner.call(wanted, "measure", job));
   if (ms === undefined) return;
   runMs.value = ms;
@@ -99,9 +107,9 @@ export async function start(): Promise<void> {
     { job, wanted: running.signal },
   ];
   const done = Promise.all([run(toRun), check(toInspect)]);
-  batch(() => {
-    [round.value, activity.value] = [toInspect, "running"];
-  });
+  activity.value = "running";
+  await Promise.race([runner.idle, sleep(HEAD_START_MS)]);
+  if (!toInspect.wanted.aborted) round.value = toInspect;
   await done;
   if (!toRun.wanted.aborted) activity.value = undefined;
 }
@@ -117,14 +125,15 @@ export function stop(): void {
 export function followDocument(): void {
   let shown = -1;
   effect(() => {
-    const [isNew] = [shown !== opened.value, setup.value];
+    // Reading it is what makes each edit run this again.
+    setup.value;
+    const isNew = shown !== opened.value;
     shown = opened.value;
-    if (isNew)
-      untracked(() => {
-        inspecting.abort();
-        running.abort();
-        [outcome.value, checked.value, round.value, problem.value] = [undefined, undefined, undefined, undefined];
-      });
+    running.abort();
+    if (isNew) {
+      inspecting.abort();
+      [outcome.value, checked.value, round.value, problem.value] = [undefined, undefined, undefined, undefined];
+    }
     const timer = setTimeout(start, isNew ? 0 : PAUSE_MS);
     return () => clearTimeout(timer);
   });

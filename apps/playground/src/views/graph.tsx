@@ -12,6 +12,7 @@ const ZOOM_STEP = 1.3;
 /** Any smaller, and the labels cannot be read. */
 const SMALLEST_FIT = 0.75;
 const MARGIN = 14;
+const HOTTEST_PERCENT = 26;
 
 /** Straight at both ends, and curved through the middles of the segments between. */
 function smoothPath(points: Drawing["edges"][number]): string {
@@ -43,7 +44,7 @@ function Diagram({ drawing: { width, height, nodes, kernels, edges }, profile, z
       {kernels.map(({ index, name, x, y, width, height }) => (
         // biome-ignore lint/a11y/useSemanticElements: SVG has no button
         <g key={index} class="frame" role="button" tabindex={0} aria-label={`Kernel ${name}`} aria-pressed={index === selected} onClick={() => onSelect(index)} onKeyDown={(event) => onKeyDown(event, index)}>
-          <rect x={x} y={y} width={width} height={height} rx={10} style={{ "--heat": `${(45 * (profile?.[index]?.ms ?? 0)) / dearest}%` }} />
+          <rect x={x} y={y} width={width} height={height} rx={10} style={{ "--heat": `${(HOTTEST_PERCENT * (profile?.[index]?.ms ?? 0)) / dearest}%` }} />
           <text x={x + 8} y={y + 15}>{name}</text>
           <text x={x + width - 8} y={y + 15} class="time">{profile?.[index] && printDuration(profile[index].ms)}</text>
         </g>

@@ -3,13 +3,17 @@ import type { KernelProfile } from "residua";
 import { printDuration } from "residua/formats";
 import { Listing } from "../editor/listing.js";
 import { inspector, runner } from "../state/channel.js";
-import { runningSignal } from "../state/session.js";
+import { quiet, runningSignal } from "../state/session.js";
 import { type Asked, useReply } from "../state/use-reply.js";
 import { Pending } from "./pending.js";
 
 export const NO_KERNELS = "No kernel is needed: what is left of this program works on scalars, or on nothing.";
 
-export const useProfile = (): Asked<KernelProfile[]> => useReply((_, job) => runner.call(runningSignal(), "profile", job));
+export const useProfile = (): Asked<KernelProfile[]> =>
+  useReply((_, job) => {
+    const wanted = runningSignal();
+    return quiet().then(() => runner.call(wanted, "profile", job));
+  });
 
 export const totalMs = (profile: readonly KernelProfile[]): number => profile.reduce((sum, { ms }) => sum + ms, 0);
 export const percent = (part: number, whole: number): string => `${((100 * part) / (whole || 1)).toFixed(0)}%`;

@@ -16,8 +16,8 @@ import { keepingLatest } from "./latest.js";
 import { shownParts } from "./shown.js";
 import { load, optionsFor } from "./source.js";
 
-const MEASURE_MS = 120;
-const PROFILE_MS = 300;
+const MEASURE_MS = 100;
+const PROFILE_MS = 200;
 const TRAINING_SLICE_MS = 50;
 /** Few enough that the learning can be watched. */
 const MOST_STEPS_IN_A_SLICE = 8;
