@@ -102,6 +102,9 @@ const REDUCING: Case[] = [
       [`${name}(%a${axes})`, [2, 3, 2]],
     ]),
   ),
+  ...each(words("prod cumprod"), (name) =>
+    [1, 2].map((zeros): Case => [`${name}(%a)`, tensorOfElements("float64", [4], [0.5, 0, 0.7, 2 - zeros])]),
+  ),
   ["variance(%a, %b, axis=[1], unbiased=True)", [2, 3], [2, 1]],
   ...each(words("cumsum cumprod"), (name) =>
     each(["", ", axis=0", ", axis=1, exclusive=True"], (axis) => [[`${name}(%a${axis})`, [3, 3]]]),

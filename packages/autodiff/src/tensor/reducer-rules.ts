@@ -5,6 +5,7 @@ import {
   div,
   type Expr,
   eq,
+  FALSE,
   floorDiv,
   floorMod,
   guarded,
@@ -13,6 +14,7 @@ import {
   lt,
   mul,
   ne,
+  not,
   or,
   type Reduce,
   read,
@@ -27,6 +29,7 @@ import {
 } from "@residua/ir-core";
 import { isBox, pointCount, positionIn, type Scope, variablesOf } from "../graph/scope.js";
 import { extractTensor, tabulateScope } from "../zeros/extract.js";
+import { mayDivide } from "./quotients.js";
 import type { Share } from "./scalar-rules.js";
 import { reversed } from "./scan-rules.js";
 
@@ -74,8 +77,11 @@ export function reducerShare(e: Reduce, y: Expr, d: Expr, scope: Scope): Share {
   switch (e.reducer) {
     case "sum":
       return { operand, adjoint: d };
-    case "prod":
-      return { operand, adjoint: mul(d, productOfOthers(e, scope)) };
+    case "prod": {
+      const divides = y.kind === "read" ? mayDivide(y.tensor) : FALSE;
+      const others = productOfOthers(e, { axes: scope.axes, guards: [...scope.guards, not(divides)] });
+      return { operand, adjoint: mul(d, guarded(divides, div(y, operand), others)) };
+    }
     case "firstMax": {
       const position = cast("int32", positionIn(e.axes));
       const first = reduceLike(e, "min", select(isPeak(operand, y), position, 2 ** 31 - 1));

@@ -2,6 +2,7 @@ import {
   add,
   compute,
   constantOf,
+  div,
   type Expr,
   guarded,
   lift,
@@ -13,6 +14,7 @@ import {
   sub,
   type Tensor,
 } from "@residua/ir-core";
+import { mayDivide } from "./quotients.js";
 
 /** No axis is longer. */
 const LONGEST_AXIS = 2 ** 30;
@@ -48,11 +50,14 @@ function linkedSuffixSums(x: Tensor, d: Tensor, axis: number): Tensor {
 /** The adjoint of the source of the scan `y`, from the adjoint `d` of `y`. */
 export function scanAdjoint(y: Scan, d: Tensor): Tensor {
   const { source, axis } = y;
-  if (y.reducer === "sum") return reversed(scan(reversed(d, axis), axis, "sum"), axis);
+  const suffixSums = (terms: Tensor) => reversed(scan(reversed(terms, axis), axis, "sum"), axis);
+  if (y.reducer === "sum") return suffixSums(d);
+  const weighted = suffixSums(compute(y.shape, (...index) => mul(read(d, index), read(y, index)), "weighted"));
   const sums = linkedSuffixSums(source, d, axis);
   const element = (...index: Expr[]) => {
     const before = read(y, index.with(axis, sub(index[axis]!, 1)));
-    return mul(guarded(lt(0, index[axis]!), before, lift(1, before)), read(sums, index));
+    const undivided = mul(guarded(lt(0, index[axis]!), before, lift(1, before)), read(sums, index));
+    return guarded(mayDivide(y), div(read(weighted, index), read(source, index)), undivided);
   };
   return compute(y.shape, element, `d_${source.name}`);
 }

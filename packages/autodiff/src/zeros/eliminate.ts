@@ -55,8 +55,9 @@ function arrange(name: string, outer: readonly Axis[], given: Summation): Arrang
   if (taps) return { tensor: tabulateScope(name, taps, { axes: outer, guards: [] }), irregular: false };
   if (given.axes.length === 0 || given.outside.some(isZero))
     return { tensor: tabulateScope(name, writeSum(given), { axes: outer, guards: [] }), irregular: false };
-  if (given.conditions.length === 0 && given.outside.some((condition) => somePart(condition, isDivision))) {
-    // Only some phases have terms, as under a strided 1x1 convolution: they are summed densely, and then spread out.
+  const phaseTests = given.outside.filter((condition) => somePart(condition, isDivision));
+  if (given.conditions.length === 0 && phaseTests.length > 0 && phaseTests.every(isEquation)) {
+    // Only one phase has terms, as under a strided 1x1 convolution: they are summed densely, and then spread out.
     const value = extractIfCheaper(name, sumOver(given.axes, given.value), { axes: outer, guards: given.outside });
     if (value.kind === "read") return arrange(name, outer, { ...given, axes: [], value });
   }
