@@ -14,9 +14,10 @@ import { chooseSchedule, withUsableLimits } from "./schedule/schedule.js";
 import { emitSparse, leastListed, sparseScratchBytes } from "./sparse/emit.js";
 import { planSparse, type SparsePlan } from "./sparse/plan.js";
 import { allocate } from "./storage.js";
-import { emitWinograd, scratchBytesPerThread } from "./winograd/emit.js";
+import { emitWinograd } from "./winograd/emit.js";
 import { transformFilters } from "./winograd/filters.js";
 import { planWinograd, type WinogradPlan } from "./winograd/plan.js";
+import { scratchLayout } from "./winograd/products.js";
 
 export interface KernelCall {
   readonly statement: Extract<Statement, { kind: "call" }>;
@@ -120,11 +121,18 @@ export class KernelCompiler {
   private winograd(original: Nest, plan: WinogradPlan): KernelCall {
     const panels = { vectorAxis: plan.outputChannel, lanes: 1, vectors: 1 };
     const nest = packConstants(transformFilters(original, plan, this.pool), panels, this.pool);
-    const closed = closeNest(nest, plan);
-    const call = this.withScratch("winograd", closed, scratchBytesPerThread(nest, plan), [], (kernel, scratch) =>
+    const { near, far, ...rest } = plan;
+    const tile = [far, near]
+      .flatMap(({ line, size, taps, dilation }) =>
+        line ? [`F(${size},${taps})${dilation > 1 ? `/${dilation}` : ""}`] : [],
+      )
+      .join("x");
+    const axes = [near.line, near.tap, far.line, far.tap].filter((axis) => axis !== undefined);
+    const closed = closeNest(nest, { ...rest, tile, axes });
+    const call = this.withScratch("winograd", closed, scratchLayout(nest, plan).bytes, [], (kernel, scratch) =>
       emitWinograd(kernel, closed.nest, plan, scratch),
     );
-    return { ...call, template: `winograd F(${plan.size},3)` };
+    return { ...call, template: `winograd ${tile}` };
   }
 
   private sparse(nest: Nest, plan: SparsePlan): KernelCall {

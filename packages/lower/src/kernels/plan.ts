@@ -35,6 +35,7 @@ import { type Origin, operatorsOf } from "./origins.js";
 import type { KernelOptions, KernelSummary, Region, RegionPlan, Step } from "./region.js";
 import { sortLines } from "./sort.js";
 import { copiedBy, Storage, tensorsReadBy } from "./storage.js";
+import { withPhasesAsChannels } from "./winograd/phases.js";
 
 export interface Resources {
   readonly options: KernelOptions;
@@ -238,7 +239,10 @@ export function planRegion(region: Region, resources: Resources): RegionPlan {
     if (!fusion || !resources.folds) return fused;
     const outputs = new Set(graph.outputs);
     const isKnown = (tensor: Tensor) => tensor.kind === "constant" || (folded.has(tensor) && !outputs.has(tensor));
-    return fused.map(({ tensor, bodies }) => ({
+    const regrouped = resources.options.expandWeights
+      ? fused.flatMap((stage) => withPhasesAsChannels(stage, isKnown))
+      : fused;
+    return regrouped.map(({ tensor, bodies }) => ({
       tensor,
       bodies: bodies.map((body) => foldAffineChains(body, isKnown)),
     }));

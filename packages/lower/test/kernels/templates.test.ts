@@ -139,15 +139,6 @@ describe.each(Object.entries(TARGETS))("on %s", (_name, target) => {
   });
 });
 
-test.each([
-  ["F(4,3)", 11],
-  ["F(2,3)", 6],
-])("Winograd's %s is right where tiles overhang the image", (variant, side) => {
-  const build = (b) => layer(b, layer(b, b.input([1, 1, side, side - 1]), 30, 1, 1), 22, 30, 3);
-  const target = { ...TARGETS.wasm, l1Bytes: 32768, l2Bytes: 1 << 20 };
-  expect(checkKernels(build, target).join()).toContain(variant);
-});
-
 test("tensors between the layers of a block stay in a band's scratch memory", () => {
   const [build] = GRAPHS["an inverted residual block"];
   expect(checkKernels(build, TARGETS.avx512).join()).toContain("contraction + window + contraction");

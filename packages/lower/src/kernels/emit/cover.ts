@@ -17,7 +17,7 @@ export interface Run {
 
 export const SINGLE: readonly Run[] = [{ count: int(1), start: () => int(0), offsets: [0], lanes: 1 }];
 
-const evenly = (count: number, step: number) => Array.from({ length: count }, (_, i) => i * step);
+export const evenly = (count: number, step: number): number[] => Array.from({ length: count }, (_, i) => i * step);
 
 function run(count: Expr, parts: number, lanes: number, start: (tile: Expr) => Expr): Run[] {
   return constantOf(count) === 0 ? [] : [{ count, start, offsets: evenly(parts, lanes), lanes }];
@@ -57,7 +57,15 @@ function narrowing(parts: number, lanes: number): [number, number][] {
 export function coverRows(extent: Expr, rows: number, exact: boolean): Run[] {
   const known = constantOf(extent);
   if (staticFactor(extent) % rows === 0) return run(div(extent, rows), rows, 1, (tile) => mul(tile, rows));
-  if (known === undefined) return (exact ? exactly : overlapping)(extent, narrowing(rows, 1));
+  if (known === undefined && !exact) return overlapping(extent, narrowing(rows, 1));
+  if (known === undefined) {
+    const heights = [rows, ...[3, 2, 1].filter((fewer) => fewer < rows)];
+    return exactly(
+      extent,
+      heights.map((height) => [height, 1]),
+    );
+  }
+
   if (!exact && overlapIsCheap(known, rows)) return overlapping(extent, [[rows, 1]]);
   return exactly(extent, [
     [rows, 1],

@@ -9,6 +9,7 @@ import {
   type Expr,
   type ExprLike,
   FALSE,
+  gt,
   int,
   lift,
   max,
@@ -17,6 +18,7 @@ import {
   mul,
   productOf,
   type StatementBuilder,
+  select,
   sub,
   type Variable,
 } from "@residua/ir-core";
@@ -73,9 +75,9 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
   const { rowAxis, vectorAxis, exact, rowsPerPanel, turns } = schedule;
   const extentOf = (variable: Variable | undefined) => nest.axes.find((axis) => axis.variable === variable)?.extent;
   const [rowExtent, vectorExtent] = [extentOf(rowAxis), extentOf(vectorAxis)];
-  const rowRuns = rowExtent ? coverRows(rowExtent, schedule.rows, exact) : SINGLE;
+  const rowRuns = rowExtent ? coverRows(rowExtent, schedule.rows, schedule.exactRows) : SINGLE;
   const vectorRuns = vectorExtent ? coverVectors(vectorExtent, schedule.vectors, schedule.lanes, exact) : SINGLE;
-  const lineAxes = nest.axes.filter((axis) => axis.variable !== rowAxis && axis.variable !== vectorAxis);
+  const lineAxes = nest.axes.filter((axis) => ![rowAxis, vectorAxis, schedule.columnAxis].includes(axis.variable));
   const tiles = new TileEmitter(code, nest, schedule);
 
   const emitStrip = (line: readonly Expr[], rowRange: Range, blockRange: Range) =>
@@ -125,7 +127,10 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
     ? chunksOf(rowTiles, mul(lines, blocks), max(ceilDiv(rowTiles, tilesPerPanel), ceilDiv(sharers, max(lines, 1))))
     : chunksOf(rowTiles, lines);
   const pieces = named("pieces", mul(lines, rowChunks));
-  const blockChunks = rowsPerPanel ? blocks : chunksOf(blocks, pieces);
+  const fewChunks = chunksOf(blocks, pieces);
+  const blockChunks = rowsPerPanel
+    ? named("chunks", select(gt(mul(lines, rowTiles), 1), blocks, fewChunks))
+    : fewChunks;
   const panels = mul(ceilDiv(ceilDiv(mul(lines, rowTiles), tilesPerPanel), sharers), sharers);
   const piecesPerPanel = rowsPerPanel ? named("piecesPerPanel", ceilDiv(pieces, max(panels, 1))) : int(1);
   const rangeOf = (chunk: Expr, chunks: Expr, count: Expr): Range => {

@@ -26,7 +26,7 @@ import { estimate } from "../extent.js";
 import type { Reduction } from "../graph/stage.js";
 import { type Access, expressionsOfNest, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import type { Schedule } from "../schedule/schedule.js";
-import { coverTerms, type Run, SINGLE } from "./cover.js";
+import { coverTerms, evenly, type Run } from "./cover.js";
 import { prefetchNextPanel } from "./prefetch.js";
 import { accumulatorType, combine, emptyReduction, type Point, ValueEmitter } from "./value.js";
 
@@ -78,7 +78,7 @@ export class TileEmitter {
     private readonly nest: Nest,
     private readonly schedule: Pick<
       Schedule,
-      "template" | "vectorAxis" | "rowAxis" | "unrolledAxis" | "lanes" | "vectors"
+      "template" | "columnAxis" | "vectorAxis" | "rowAxis" | "unrolledAxis" | "lanes" | "vectors"
     > & { readonly turns?: number | undefined },
   ) {
     this.uses = partsOf(expressionsOfNest(nest));
@@ -137,14 +137,18 @@ export class TileEmitter {
   }
 
   private elements(rows: Run, vectors: Run, lane: Expr): Element[] {
-    const { rowAxis, vectorAxis } = this.schedule;
+    const { rowAxis, columnAxis, vectorAxis } = this.schedule;
+    const columns = evenly(stepsOf(this.nest.axes.filter((axis) => axis.variable === columnAxis)), 1);
     return rows.offsets.flatMap((row) =>
-      vectors.offsets.map((start, vector) => {
-        const shift = new Map<Variable, Expr>();
-        if (rowAxis) shift.set(rowAxis, int(row));
-        if (vectorAxis) shift.set(vectorAxis, add(lane, start));
-        return { shift, inPanel: add(lane, vector * vectors.lanes) };
-      }),
+      columns.flatMap((column) =>
+        vectors.offsets.map((start, vector) => {
+          const shift = new Map<Variable, Expr>();
+          if (rowAxis) shift.set(rowAxis, int(row));
+          if (columnAxis) shift.set(columnAxis, int(column));
+          if (vectorAxis) shift.set(vectorAxis, add(lane, start));
+          return { shift, inPanel: add(lane, vector * vectors.lanes) };
+        }),
+      ),
     );
   }
 
@@ -283,22 +287,17 @@ export class TileEmitter {
     for (const store of stores) store();
   }
 
-  /** Computes and stores those of a row of elements that exist, from totals that were found some other way. */
-  finishRow(origin: Tile["origin"], lane: Expr, totals: readonly Expr[], exists: (element: number) => Expr): void {
-    const rows = { ...SINGLE[0]!, offsets: totals.map((_, i) => i) };
-    this.finish({ origin, block: int(0) }, this.elements(rows, SINGLE[0]!, lane), totals, exists);
-  }
-
-  /** The same for a whole tile. */
-  finishTile(tile: Tile, lane: Expr, totals: readonly Expr[]): void {
-    this.finish(tile, this.elements(tile.rows, tile.vectors, lane), totals);
+  /** Computes and stores those elements of a tile that exist, from totals that were found some other way. */
+  finishTile(tile: Tile, lane: Expr, totals: readonly Expr[], exists?: (element: number) => Expr): void {
+    this.finish(tile, this.elements(tile.rows, tile.vectors, lane), totals, exists);
   }
 
   /** A tile whose vectors lie along the reduction: each row sums its lanes at the end. */
   private emitAcrossLanes(tile: Tile, { axes, reducer }: Reduction): void {
     const { code, schedule } = this;
     const { variable: axis, extent } = axes.at(-1)!;
-    const totals = this.accumulators(tile.rows.offsets.length);
+    const results = this.elements(tile.rows, tile.vectors, int(0));
+    const totals = this.accumulators(results.length);
     for (const run of coverTerms(extent, schedule.vectors, schedule.lanes)) {
       const width = run.offsets.length;
       const along = { axis, count: run.count, most: run.count, start: run.start(int(0)), step: width * run.lanes };
@@ -326,7 +325,7 @@ export class TileEmitter {
         "vector",
       );
     }
-    this.finish(tile, this.elements(tile.rows, tile.vectors, int(0)), totals);
+    this.finish(tile, results, totals);
   }
 
   emit(tile: Tile): void {

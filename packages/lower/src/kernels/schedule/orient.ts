@@ -1,6 +1,15 @@
 // Chooses the axis that lies along the lanes of a vector, which in turn decides how the result is laid out. Nothing here
 // knows an operator: an axis gets its role from the strides that it has in each access.
-import { type Axis, constantOf, type DType, type Expr, somePart, type Target, type Variable } from "@residua/ir-core";
+import {
+  type Axis,
+  constantOf,
+  type DType,
+  type Expr,
+  exprEquals,
+  somePart,
+  type Target,
+  type Variable,
+} from "@residua/ir-core";
 import { isCostly, partsOf } from "../dag.js";
 import { estimate, times } from "../extent.js";
 import type { Computation } from "../nest/flatten.js";
@@ -37,7 +46,8 @@ const CYCLES_TO_SUM_LANES = 5;
 export function dominantRead(nest: Pick<Computation, "axes" | "reduction" | "reads">): Access | undefined {
   const axes = allAxes(nest);
   // A lookup in a table reaches more than its strides tell, and the subscripts that it looks up are the lesser read.
-  const looksUp = (read: Access) => !read.regular && read.subscripts?.some((e) => somePart(e, ({ kind }) => kind === "load"));
+  const looksUp = (read: Access) =>
+    !read.regular && read.subscripts?.some((e) => somePart(e, ({ kind }) => kind === "load"));
   const weight = (read: Access) => (looksUp(read) ? stepsOf(axes) : footprint(read, axes)) * (read.inTerm ? 2 : 1);
   return nest.reads
     .filter((read) => !isPackable(read, axes))
@@ -57,6 +67,21 @@ function slides(access: Access, { axes, reduction }: Computation): boolean {
   return byStride(access, axes).some((a) =>
     byStride(access, reduction!.axes).some((r) => step(r) < reach(a) && step(a) < reach(r)),
   );
+}
+
+/** How many elements of `factor` the last axes of the result walk as one, while `other` stays where it is. */
+function adjacentRun(factor: Access, other: Access, axes: readonly Axis[]): Expr {
+  const [last, ...outer] = axes.toReversed() as [Axis, ...Axis[]];
+  let run = last.extent;
+  for (const { variable, extent } of outer) {
+    if (
+      other.strides.has(variable) ||
+      !exprEquals(strideOf(factor, variable), times(run, strideOf(factor, last.variable)))
+    )
+      break;
+    run = times(run, extent);
+  }
+  return run;
 }
 
 function orientProduct(
@@ -102,10 +127,11 @@ function orientProduct(
   for (const [factor, other] of pairs) {
     const rowExtent = times(...ownAxes(other, factor).map((axis) => axis.extent));
     for (const axis of ownAxes(factor, other)) {
-      const lanes = lanesFor(dtype, axis.extent, target);
+      const run = fixed || axis !== nest.axes.at(-1) ? axis.extent : adjacentRun(factor, other, nest.axes);
+      const lanes = lanesFor(dtype, run, target);
       const needsCopy = lanes > 1 && !runsAlong(factor, axis);
       if (needsCopy && slides(factor, nest)) continue;
-      const extent = estimate(axis.extent);
+      const extent = estimate(run);
       const tile = productTile(rowExtent, Math.ceil(extent / lanes), depth, 14, target);
       const cycles =
         (tile.cycles * depth * outputs) / (extent * estimate(rowExtent)) +

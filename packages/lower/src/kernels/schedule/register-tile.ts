@@ -51,13 +51,14 @@ export function productTile(
   depth: number,
   mostRows: number,
   target: Target,
+  fewestVectors = 1,
 ): RegisterTile {
   const known = constantOf(rowExtent);
   const factor = staticFactor(rowExtent);
   // A symbolic extent is often a batch of one times what is known, so the tile should suit that.
   const extent = known ?? (factor > 4 ? factor : estimate(rowExtent));
   let best: RegisterTile = { rows: 1, vectors: 1, cycles: Number.POSITIVE_INFINITY };
-  for (let vectors = 1; vectors <= Math.min(8, vectorCount); vectors++) {
+  for (let vectors = Math.min(fewestVectors, vectorCount); vectors <= Math.min(8, vectorCount); vectors++) {
     const across = (rows: number) =>
       Math.floor(vectorCount / vectors) * stepCycles(rows, vectors, depth, target) +
       (vectorCount % vectors === 0 ? 0 : 1.02 * stepCycles(rows, vectorCount % vectors, depth, target));

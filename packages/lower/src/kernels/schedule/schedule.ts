@@ -1,6 +1,6 @@
 import { type Axis, byteWidth, constantOf, type Expr, int, type Target, type Variable } from "@residua/ir-core";
 import { isCostly, partsOf } from "../dag.js";
-import { estimate } from "../extent.js";
+import { estimate, staticFactor } from "../extent.js";
 import {
   type Access,
   allAxes,
@@ -25,10 +25,14 @@ export interface Schedule {
   readonly vectors: number;
   readonly rowAxis: Variable | undefined;
   readonly rows: number;
+  /** A short axis that lies whole in each tile. */
+  readonly columnAxis?: Variable | undefined;
   /** An axis of the reduction whose steps are written out, so that neighbouring rows share their loads. */
   readonly unrolledAxis: Variable | undefined;
   /** Whether each element must be written exactly once. If not, a last tile may step back over its neighbour. */
   readonly exact: boolean;
+  /** The same for rows alone. */
+  readonly exactRows: boolean;
   /** Set where one block of vectors should pass over many rows before the next starts: how many, to stay in cache. */
   readonly rowsPerPanel: number | undefined;
   /** Set where each panel of constants is prefetched: how many tiles pass over the one before. */
@@ -54,8 +58,12 @@ function productSchedule(nest: Nest, base: Schedule, vectorCount: number, target
   const depth = stepsOf(nest.reduction!.axes);
   let tile = productTile(int(1), vectorCount, depth, 1, target);
   let rowAxis: Axis | undefined;
+  const mayBeFew = ({ extent }: Axis) =>
+    nest.axes.length === 2 && extent.kind !== "literal" && staticFactor(extent) === 1;
   for (const axis of nest.axes.filter(({ variable }) => !wide.strides.has(variable))) {
-    const candidate = productTile(axis.extent, vectorCount, depth, mostRowsOf(narrow, axis), target);
+    // A batch that is known only at run time is often 1, and then only a wide tile keeps the processor busy.
+    const fewestVectors = mayBeFew(axis) ? (target.registers >= 32 ? 6 : 4) : 1;
+    const candidate = productTile(axis.extent, vectorCount, depth, mostRowsOf(narrow, axis), target, fewestVectors);
     const cycles = candidate.cycles / estimate(axis.extent);
     // An inner axis wins a near tie, since its rows are closer together.
     if (cycles <= tile.cycles * 1.1) [tile, rowAxis] = [{ ...candidate, cycles }, axis];
@@ -81,6 +89,7 @@ function productSchedule(nest: Nest, base: Schedule, vectorCount: number, target
     ...base,
     turns: prefetches ? Math.min(tiles, Math.ceil(rowsPerPanel / tile.rows)) : undefined,
     rows: tile.rows,
+    exactRows: base.exact || (rowAxis !== undefined && mayBeFew(rowAxis)),
     vectors: tile.vectors,
     rowAxis: rowAxis?.variable,
     rowsPerPanel,
@@ -126,6 +135,29 @@ function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, target:
   return { ...base, rowAxis: rowAxis.variable, rows, unrolledAxis: window.variable };
 }
 
+/** The vectors lie along the reduction. In a product, a short axis of the other factor shares the loads of the rows. */
+function acrossLanesSchedule(
+  nest: Nest,
+  base: Schedule,
+  vectorCount: number,
+  costly: boolean,
+  target: Target,
+): Schedule {
+  const isShort = (axis: Axis) => (constantOf(axis.extent) ?? 5) <= 4;
+  const rowAxis = nest.axes.findLast((axis) => !isShort(axis)) ?? nest.axes.at(-1);
+  const extent = estimate(rowAxis?.extent ?? int(1));
+  const other = rowAxis && factorsOf(nest)?.find((factor) => !factor.strides.has(rowAxis.variable));
+  const short = nest.axes.find((axis) => isShort(axis) && other?.strides.has(axis.variable));
+  if (short) {
+    const columns = estimate(short.extent);
+    const rows = Math.min(extent, 6, Math.floor((target.registers - columns - 1) / (columns + 1)));
+    return { ...base, rowAxis: rowAxis!.variable, rows, columnAxis: short.variable };
+  }
+  const rows = Math.min(costly ? 1 : 4, extent);
+  const vectors = costly ? 1 : Math.min(rows > 2 ? (target.jit ? 1 : 2) : 4, Math.max(1, vectorCount >> 1));
+  return { ...base, rowAxis: rowAxis?.variable, rows, vectors };
+}
+
 /** Where the innermost axis is too short for a vector, its steps become the rows of a tile along the next axis. */
 function interleavedSchedule(nest: Nest, base: Schedule, target: Target): Schedule | undefined {
   const [along, short] = nest.axes.slice(-2);
@@ -160,18 +192,15 @@ export function chooseSchedule(
     rows: 1,
     unrolledAxis: undefined,
     exact: exact || template === "ordered",
+    exactRows: exact || template === "ordered",
     rowsPerPanel: undefined,
     turns: undefined,
     splitsBlocks: false,
     cyclesPerStep: (1 + parts.length / 6 + 8 * costly) / lanes + (0.06 * (nest.reads.length + 1) * byteWidth(type)) / 4,
   };
   const reducesLanes = nest.reduction?.axes.some((axis) => axis.variable === vectorAxis);
-  if (reducesLanes) {
-    const rowAxis = nest.axes.at(-1);
-    const rows = Math.min(costly ? 1 : 4, estimate(rowAxis?.extent ?? int(1)));
-    const vectors = costly ? 1 : Math.min(rows > 2 ? (target.jit ? 1 : 2) : 4, Math.max(1, vectorCount >> 1));
-    return { ...base, rowAxis: rowAxis?.variable, rows, vectors };
-  }
+  if (reducesLanes) return acrossLanesSchedule(nest, base, vectorCount, costly > 0, target);
+
   if (vectorAxis && (template === "contraction" || template === "matrix-vector")) {
     return productSchedule(nest, base, vectorCount, target);
   }
@@ -180,6 +209,12 @@ export function chooseSchedule(
   if (template === "ordered") return base;
   const interleaved = template === "elementwise" && lanes === 1 && interleavedSchedule(nest, base, target);
   if (interleaved) return interleaved;
+
+  const [rows = 5, steps = 5] = nest.axes.slice(-2).map((axis) => constantOf(axis.extent));
+  if (lanes === 1 && vectorAxis && steps <= 4 && parts.length <= 4) {
+    // Loops this short would cost more than their bodies.
+    return { ...base, vectors: steps, rowAxis: nest.axes.at(-2)!.variable, rows: rows <= 4 ? rows : 1 };
+  }
 
   const source = dominantRead(nest);
   const across = source && nest.axes.find(({ variable }) => variable !== vectorAxis && isUnitStride(source, variable));
@@ -202,12 +237,13 @@ export function chooseSchedule(
 }
 
 /** Limits serve only on the outermost loop of a reduction, and where they are the same over a whole tile. */
-export function withUsableLimits(nest: Nest, { vectorAxis, rowAxis, unrolledAxis }: Schedule): Nest {
+export function withUsableLimits(nest: Nest, { vectorAxis, rowAxis, columnAxis, unrolledAxis }: Schedule): Nest {
   const { reduction } = nest;
   if (!reduction?.limits) return nest;
   const { axis, from, to } = reduction.limits;
   const mentioned = partsOf([axis, from, to]);
   const isUsable =
-    reduction.axes[0]!.variable === axis && ![vectorAxis, rowAxis, unrolledAxis].some((own) => mentioned.has(own!));
+    reduction.axes[0]!.variable === axis &&
+    ![vectorAxis, rowAxis, columnAxis, unrolledAxis].some((own) => mentioned.has(own!));
   return isUsable ? nest : { ...nest, reduction: { ...reduction, limits: undefined } };
 }

@@ -1,10 +1,8 @@
 // A batch of tiles is transformed into scratch memory, multiplied with the filters one block of output channels at a
 // time, and transformed back straight into the epilogue, so that nothing but the image and the result leaves the cache.
 import {
-  type Axis,
   add,
   ceilDiv,
-  constantOf,
   type Expr,
   type ExprLike,
   eq,
@@ -19,228 +17,219 @@ import {
   sub,
   TRUE,
   type Variable,
-  variable,
 } from "@residua/ir-core";
-import { coverVectors } from "../emit/cover.js";
+import { coverVectors, evenly, SINGLE } from "../emit/cover.js";
 import { digitsOf, emitLoops } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
 import { scratchStride } from "../emit/tasks.js";
 import { addressOf, TileEmitter } from "../emit/tile.js";
-import { estimate } from "../extent.js";
-import { type Access, allAxes, factorsOf, type Nest, strideOf } from "../nest/nest.js";
+import { estimate, staticFactor } from "../extent.js";
+import { type Access, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import { lanesFor } from "../schedule/register-tile.js";
 import { chooseSchedule } from "../schedule/schedule.js";
-import type { WinogradPlan } from "./plan.js";
+import { channelAxesOf, phaseAxesOf, pointsOf, type Side, type WinogradPlan } from "./plan.js";
+import { LINE, productNest, type ScratchLayout, scratchLayout } from "./products.js";
 import { transformInput, transformOutput } from "./transforms.js";
 
 const floats = (address: Expr, elements: ExprLike) => offset(address, mul(elements, 4));
-/** An odd number of cache lines, so that the planes of the points fall in different cache sets. */
-const planeOf = (elements: number) => (Math.ceil(elements / 16) | 1) * 16;
 
-function scratchLayout(nest: Nest, { size, batch, width, inputChannel }: WinogradPlan) {
-  const depth = estimate(allAxes(nest).find((axis) => axis.variable === inputChannel)!.extent);
-  const points = (size + 2) ** 2;
-  const [inputPlane, productPlane] = [planeOf(batch * depth), planeOf(batch * width)];
-  return { depth, points, inputPlane, productPlane, floats: points * (inputPlane + productPlane + 16) };
-}
+type Corner = ReadonlyMap<Variable, Expr>;
 
-export const scratchBytesPerThread = (nest: Nest, plan: WinogradPlan): number => 4 * scratchLayout(nest, plan).floats;
+/** Emits the two transforms. Each takes one pass over a tile in each direction, with `half` holding what lies between. */
+class TransformEmitter {
+  readonly tiles: Expr;
+  readonly image: Access;
+  private readonly outer: readonly Variable[];
+  private readonly grid: readonly Expr[];
 
-/** The nest `products[point, tile, output] = sum of inputs[point, tile, channel] * filters[point, channel, output]`. */
-function productNest(
-  plan: WinogradPlan,
-  layout: ReturnType<typeof scratchLayout>,
-  inputs: Expr,
-  filters: Expr,
-  products: Expr,
-): Nest {
-  const { depth, points, inputPlane, productPlane } = layout;
-  const axis = (name: string, extent: number): Axis => ({ variable: variable(name), extent: int(extent) });
-  const [point, tile, output, channel] = [
-    axis("point", points),
-    axis("tile", plan.batch),
-    axis("output", plan.width),
-    axis("channel", depth),
-  ];
-  const access = (name: string, address: Expr, strides: readonly (readonly [Axis, number])[]): Access => ({
-    handle: variable(name, "address"),
-    buffer: { kind: "address", address },
-    dtype: "float32",
-    offset: int(0),
-    strides: new Map(strides.map(([{ variable }, stride]) => [variable, int(stride)])),
-    regular: true,
-    guarded: false,
-    inTerm: address !== products,
-  });
-  const reads = [
-    access("inputs", inputs, [
-      [point, inputPlane],
-      [tile, depth],
-      [channel, 1],
-    ]),
-    access("filters", filters, [
-      [point, depth * plan.width],
-      [channel, plan.width],
-      [output, 1],
-    ]),
-  ];
-  const [a, b] = reads.map((read) => load("float32", read.handle, int(0)));
-  const result = variable("total", "float32");
-  return {
-    axes: [point, tile, output],
-    reduction: { reducer: "sum", axes: [channel], term: mul(a!, b!), result },
-    value: result,
-    reads,
-    output: access("products", products, [
-      [point, productPlane],
-      [tile, plan.width],
-      [output, 1],
-    ]),
-    outputRest: int(0),
-  };
+  constructor(
+    private readonly kernel: KernelBuilder,
+    private readonly nest: Nest,
+    private readonly plan: WinogradPlan,
+    private readonly layout: ScratchLayout,
+  ) {
+    const { near, far } = plan;
+    this.image = factorsOf(nest)!.find((factor) => factor.strides.size > 0)!;
+    this.outer = nest.axes
+      .map((axis) => axis.variable)
+      .filter((axis) => this.image.strides.has(axis) && axis !== near.line && axis !== far.line);
+    this.grid = [
+      ...this.outer.map((axis) => this.extentOf(axis)),
+      ...[far, near].flatMap(({ line, size, dilation }) => [
+        kernel.code.let("tiles", ceilDiv(this.extentOf(line), size * dilation)),
+        int(dilation),
+      ]),
+    ];
+    this.tiles = kernel.code.let("tiles", productOf(this.grid));
+  }
+
+  extentOf(axis: Variable | undefined): Expr {
+    return this.nest.axes.find((own) => own.variable === axis)?.extent ?? int(1);
+  }
+
+  private isWhole({ line, size, dilation }: Side): boolean {
+    return staticFactor(this.extentOf(line)) % (size * dilation) === 0;
+  }
+
+  private loadLine(from: Expr, lane: Expr, places: readonly ExprLike[]): Expr[] {
+    return places.map((at) => this.name(load("float32", from, add(lane, at))));
+  }
+
+  private readonly name = (value: Expr) => this.kernel.code.let("w", value);
+
+  /** Visits the tiles of a batch with the position of each one's corner. */
+  private forTiles(first: Expr, visit: (slot: Expr, corner: Corner) => void): void {
+    const { code } = this.kernel;
+    code.range("slot", 0, min(this.plan.batch, sub(this.tiles, first)), (slot) => {
+      const digits = digitsOf(code, code.let("tile", add(first, slot)), this.grid);
+      const corner = new Map(this.outer.map((axis) => [axis, digits.shift()!]));
+      for (const { line, size, dilation } of [this.plan.far, this.plan.near]) {
+        const start = add(mul(digits.shift()!, size * dilation), digits.shift()!);
+        if (line) corner.set(line, code.let("corner", start));
+      }
+      visit(slot, corner);
+    });
+  }
+
+  private pass(
+    lines: number,
+    lanes: number,
+    source: (line: Expr) => Expr,
+    places: readonly ExprLike[],
+    transform: (values: Expr[]) => Expr[],
+    destination: (line: Expr) => Expr,
+    apart: number,
+  ): void {
+    const { code } = this.kernel;
+    code.for("line", lines, (line) => {
+      const [from, to] = [code.let("from", source(line)), code.let("to", destination(line))];
+      const emitLane = (lane: Expr) => {
+        for (const [at, value] of transform(this.loadLine(from, lane, places)).entries())
+          code.store(to, add(lane, at * apart), value);
+      };
+      code.for("lane", lanes, emitLane, "vector");
+    });
+  }
+
+  transformImage(first: Expr, inputs: Expr, half: Expr): void {
+    const { code, target } = this.kernel;
+    const { image, plan } = this;
+    const { depth, inputPlane } = this.layout;
+    const [columns, rows] = [pointsOf(plan.near), pointsOf(plan.far)];
+    const others = channelAxesOf(this.nest, plan);
+    const { extent: channels } = others.pop()!;
+    const [run] = coverVectors(channels, 1, lanesFor("float32", channels, target), false);
+    const distance = (point: Iterable<readonly [Variable, Expr]>) =>
+      [...point].reduce<Expr>((sum, [axis, at]) => add(sum, mul(at, strideOf(image, axis))), int(0));
+    const transform = (data: Expr[]) => transformInput(data, this.name);
+    this.forTiles(first, (slot, corner) => {
+      const pixels = code.let("pixels", floats(addressOf(image), distance(corner)));
+      // A tile that overhangs the image repeats its edge, and the outputs that this spoils are never stored.
+      const step = (side: Side, at: ExprLike) => {
+        const { line, taps, dilation } = side;
+        if (!line) return int(0);
+        const isInside = this.isWhole(side) || (typeof at === "number" && at < taps && dilation === 1);
+        const last = sub(add(this.extentOf(line), (taps - 1) * dilation - 1), corner.get(line)!);
+        return mul(isInside ? mul(at, dilation) : min(mul(at, dilation), last), strideOf(image, line));
+      };
+      const places = Array.from({ length: columns }, (_, column) => code.let("column", step(plan.near, column)));
+      code.for("other", stepsOf(others), (other) => {
+        const digits = digitsOf(
+          code,
+          other,
+          others.map((axis) => axis.extent),
+        );
+        const start = code.let("start", floats(pixels, distance(others.map((axis, i) => [axis.variable, digits[i]!]))));
+        code.for("vector", run!.count, (vector) => {
+          const channel = code.let("channel", run!.start(vector));
+          const to = code.let("to", floats(inputs, add(add(mul(slot, depth), mul(other, channels)), channel)));
+          const row = (at: Expr) => floats(start, add(step(plan.far, at), channel));
+          if (rows === 1) return this.pass(1, run!.lanes, row, places, transform, () => to, inputPlane);
+          this.pass(rows, run!.lanes, row, places, transform, (at) => floats(half, mul(at, columns * LINE)), LINE);
+          const [from, into] = [LINE, inputPlane].map(
+            (apart, i) => (at: Expr) => floats([half, to][i]!, mul(at, apart)),
+          );
+          this.pass(columns, run!.lanes, from!, evenly(rows, columns * LINE), transform, into!, columns * inputPlane);
+        });
+      });
+    });
+  }
+
+  /** `block` holds the first output channel, and the phase. */
+  transformProducts(first: Expr, block: Corner, products: Expr, half: Expr): void {
+    const { code } = this.kernel;
+    const { near, far, lanes, width, outputChannel } = this.plan;
+    const { productPlane } = this.layout;
+    const [columns, rows] = [pointsOf(near), pointsOf(far)];
+    const schedule = { vectorAxis: outputChannel, rowAxis: near.line, unrolledAxis: undefined, lanes, vectors: 1 };
+    const epilogue = new TileEmitter(code, this.nest, { ...schedule, template: "contraction" });
+    const outputs = { ...SINGLE[0]!, offsets: evenly(near.size, near.dilation) };
+    this.forTiles(first, (slot, corner) =>
+      code.for("vector", width / lanes, (vector) => {
+        const source = code.let("source", floats(products, add(mul(slot, width), mul(vector, lanes))));
+        const left = (side: Side) => sub(this.extentOf(side.line), corner.get(side.line!)!);
+        if (rows > 1) {
+          const [from, into] = [productPlane, LINE].map(
+            (apart, i) => (at: Expr) => floats([source, half][i]!, mul(at, apart)),
+          );
+          const transform = (values: Expr[]) => transformOutput(far.size, values, this.name);
+          this.pass(columns, lanes, from!, evenly(rows, columns * productPlane), transform, into!, columns * LINE);
+        }
+        code.for("row", this.isWhole(far) ? far.size : min(far.size, ceilDiv(left(far), far.dilation)), (row) => {
+          const from = rows > 1 ? code.let("from", floats(half, mul(row, columns * LINE))) : source;
+          const origin = new Map([...corner, ...block]).set(
+            outputChannel,
+            add(block.get(outputChannel)!, mul(vector, lanes)),
+          );
+          if (far.line) origin.set(far.line, add(corner.get(far.line)!, mul(row, far.dilation)));
+          const exists = (column: number) =>
+            this.isWhole(near) || (column === 0 && near.dilation === 1) ? TRUE : lt(column * near.dilation, left(near));
+          const emitLane = (lane: Expr) => {
+            const line = this.loadLine(from, lane, evenly(columns, rows > 1 ? LINE : productPlane));
+            const tile = { origin, rows: outputs, vectors: SINGLE[0]!, block: int(0) };
+            epilogue.finishTile(tile, lane, transformOutput(near.size, line, this.name), exists);
+          };
+          code.for("lane", lanes, emitLane, "vector");
+        });
+      }),
+    );
+  }
 }
 
 export function emitWinograd(kernel: KernelBuilder, nest: Nest, plan: WinogradPlan, scratch: Expr): void {
   const { code, target } = kernel;
-  const { size, batch, width, outputChannel } = plan;
-  const side = size + 2;
+  const { batch, width, outputChannel } = plan;
   const layout = scratchLayout(nest, plan);
-  const { depth, points, inputPlane, productPlane } = layout;
-  const factors = factorsOf(nest)!;
-  const [image, filter] = factors[0].strides.size > 0 ? factors : [factors[1], factors[0]];
-  const extentOf = (axis: Variable) => nest.axes.find((own) => own.variable === axis)!.extent;
-  const [down, across] = plan.spatial;
-  const outer = nest.axes.map((axis) => axis.variable).filter((axis) => ![down, across, outputChannel].includes(axis));
-  const count = estimate(extentOf(outputChannel));
-  const blocks = Math.ceil(count / width);
-  const grid = [
-    ...outer.map(extentOf),
-    ...[down, across].map((axis) => code.let("tiles", ceilDiv(extentOf(axis), size))),
-  ];
-  const tiles = code.let("tiles", productOf(grid));
-  const name = (value: Expr) => code.let("w", value);
-  const isWhole = (axis: Variable) => (constantOf(extentOf(axis)) ?? 1) % size === 0;
+  const { depth, points, inputPlane } = layout;
+  const transforms = new TransformEmitter(kernel, nest, plan, layout);
+  const filter = factorsOf(nest)!.find((factor) => factor !== transforms.image)!;
+  const count = estimate(transforms.extentOf(outputChannel));
+  const phases = phaseAxesOf(nest, transforms.image, outputChannel);
+  const blocks = stepsOf(phases) * Math.ceil(count / width);
+  const floatsPerBlock = points * depth * width;
 
-  /** Visits the tiles of a batch with the position of each one's corner. */
-  const forTiles = (first: Expr, visit: (slot: Expr, corner: Map<Variable, Expr>) => void) =>
-    code.range("slot", 0, min(batch, sub(tiles, first)), (slot) => {
-      const digits = digitsOf(code, code.let("tile", add(first, slot)), grid);
-      const scaled = digits.map((digit, i) => (i < outer.length ? digit : code.let("corner", mul(digit, size))));
-      visit(slot, new Map([...outer, down, across].map((axis, i) => [axis, scaled[i]!])));
-    });
-
-  const transformImage = (first: Expr, inputs: Expr, half: Expr) =>
-    forTiles(first, (slot, corner) => {
-      const start = [...corner].reduce<Expr>((sum, [axis, at]) => add(sum, mul(at, strideOf(image, axis))), int(0));
-      const pixels = code.let("pixels", floats(addressOf(image), start));
-      // A tile that overhangs the image repeats its edge, and the outputs that this spoils are never stored.
-      const step = (axis: Variable, at: ExprLike) => {
-        const mayOverhang = !isWhole(axis) && (typeof at !== "number" || at > 2);
-        return mul(mayOverhang ? min(at, sub(add(extentOf(axis), 1), corner.get(axis)!)) : at, strideOf(image, axis));
-      };
-      const rows = Array.from({ length: side }, (_, row) => code.let("row", step(down, row)));
-      const [run] = coverVectors(int(depth), 1, lanesFor("float32", int(depth), target), false);
-      code.for("vector", run!.count, (vector) => {
-        const channel = code.let("channel", run!.start(vector));
-        const pass = (
-          source: (line: Expr) => Expr,
-          read: (at: number) => ExprLike,
-          destination: (line: Expr) => Expr,
-          apart: number,
-        ) =>
-          code.for("line", side, (line) => {
-            const [from, to] = [code.let("from", source(line)), code.let("to", destination(line))];
-            const emitLane = (lane: Expr) => {
-              const data = Array.from({ length: side }, (_, at) => name(load("float32", from, add(read(at), lane))));
-              transformInput(size, data, name).forEach((value, at) => {
-                code.store(to, add(lane, at * apart), value);
-              });
-            };
-            code.for("lane", run!.lanes, emitLane, "vector");
-          });
-        const slotStart = code.let("slotStart", floats(inputs, add(mul(slot, depth), channel)));
-        pass(
-          (column) => floats(pixels, add(step(across, column), channel)),
-          (row) => rows[row]!,
-          (column) => floats(half, mul(column, 16)),
-          side * 16,
-        );
-        pass(
-          (row) => floats(half, mul(row, side * 16)),
-          (column) => column * 16,
-          (row) => floats(slotStart, mul(row, side * inputPlane)),
-          inputPlane,
-        );
-      });
-    });
-
-  const epilogue = new TileEmitter(code, nest, {
-    template: "contraction",
-    vectorAxis: outputChannel,
-    rowAxis: across,
-    unrolledAxis: undefined,
-    lanes: plan.lanes,
-    vectors: 1,
-  });
-  const transformProducts = (first: Expr, channel: Expr, products: Expr, half: Expr) =>
-    forTiles(first, (slot, corner) =>
-      code.for("vector", width / plan.lanes, (vector) => {
-        const source = code.let("source", floats(products, add(mul(slot, width), mul(vector, plan.lanes))));
-        const transformLine = (from: Expr, apart: number, lane: Expr) =>
-          transformOutput(
-            size,
-            Array.from({ length: side }, (_, at) => name(load("float32", from, add(lane, at * apart)))),
-            name,
-          );
-        code.for("column", side, (column) => {
-          const [from, to] = [
-            code.let("from", floats(source, mul(column, productPlane))),
-            code.let("to", floats(half, mul(column, 16))),
-          ];
-          const emitLane = (lane: Expr) =>
-            transformLine(from, side * productPlane, lane).forEach((value, row) => {
-              code.store(to, add(lane, row * side * 16), value);
-            });
-          code.for("lane", plan.lanes, emitLane, "vector");
-        });
-        const left = (axis: Variable) => sub(extentOf(axis), corner.get(axis)!);
-        code.for("row", isWhole(down) ? size : min(size, left(down)), (row) => {
-          const from = code.let("from", floats(half, mul(row, side * 16)));
-          const origin = new Map(corner)
-            .set(down, add(corner.get(down)!, row))
-            .set(outputChannel, add(channel, mul(vector, plan.lanes)));
-          const exists = (column: number) => (isWhole(across) || column === 0 ? TRUE : lt(column, left(across)));
-          code.for(
-            "lane",
-            plan.lanes,
-            (lane) => epilogue.finishRow(origin, lane, transformLine(from, 16, lane), exists),
-            "vector",
-          );
-        });
-      }),
-    );
-
-  const batches = code.let("batches", ceilDiv(tiles, batch));
-  const shared = kernel.isShared([tiles], (points * depth * count) / plan.lanes / 2);
+  const batches = code.let("batches", ceilDiv(transforms.tiles, batch));
+  const shared = kernel.isShared([transforms.tiles], (blocks * floatsPerBlock) / plan.lanes / 2);
   // A task that starts in the middle of a batch transforms it again, so where batches are few, so are tasks.
-  const tasksPerThread = estimate(batches) >= 16 * target.threads ? 4 : 1;
+  const tasksPerThread = estimate(batches) >= 16 * target.threads ? 2 : 1;
   kernel.share(mul(batches, blocks), shared, tasksPerThread, (from, to, thread) => {
-    const half = code.let("half", offset(scratch, mul(thread, scratchStride(4 * layout.floats, target))));
-    const inputs = code.let("inputs", floats(half, points * 16));
+    const half = code.let("half", offset(scratch, mul(thread, scratchStride(layout.bytes, target))));
+    const inputs = code.let("inputs", floats(half, points * LINE));
     const products = code.let("products", floats(inputs, points * inputPlane));
     code.range("item", from, to, (item) => {
       const [number, block] = digitsOf(code, item, [batches, int(blocks)]) as [Expr, Expr];
       const first = code.let("first", mul(number, batch));
-      code.if(or(eq(item, from), eq(block, 0)), () => kernel.hot(() => transformImage(first, inputs, half)));
-      const filters = code.let("filters", floats(addressOf(filter), mul(block, points * depth * width)));
+      code.if(or(eq(item, from), eq(block, 0)), () => kernel.hot(() => transforms.transformImage(first, inputs, half)));
+      const filters = code.let("filters", floats(addressOf(filter), mul(block, floatsPerBlock)));
       const product = productNest(plan, layout, inputs, filters, products);
       const orientation = { template: "contraction", vectorAxis: product.axes[2]!.variable } as const;
       const schedule = chooseSchedule(product, orientation, false, target);
-      const turns = points * depth * count * 4 > target.l2Bytes / 2 ? Math.ceil(batch / schedule.rows) : undefined;
+      const turns = 4 * blocks * floatsPerBlock > target.l2Bytes / 2 ? Math.ceil(batch / schedule.rows) : undefined;
       kernel.hot(() => emitLoops(kernel.within(), product, { ...schedule, rowsPerPanel: undefined, turns }));
-
-      const channel = code.let("channel", min(mul(block, width), count - width));
-      kernel.hot(() => transformProducts(first, channel, products, half));
+      const digits = digitsOf(code, block, [...phases.map((axis) => axis.extent), int(Math.ceil(count / width))]);
+      const place = new Map(phases.map((axis, i) => [axis.variable, digits[i]!]));
+      place.set(outputChannel, code.let("channel", min(mul(digits.at(-1)!, width), count - width)));
+      kernel.hot(() => transforms.transformProducts(first, place, products, half));
     });
   });
 }
