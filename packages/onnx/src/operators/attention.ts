@@ -8,16 +8,16 @@ import { matmul } from "./products.js";
 const NEVER = Number.NEGATIVE_INFINITY;
 
 /** From (batch, steps, heads * width) to (batch, heads, steps, width). */
-export function splitHeads(x: Value, heads: number): Value {
+function splitHeads(x: Value, heads: number): Value {
   if (heads < 1) refuse(`expected a positive number of heads, got ${heads}`);
   const [batch, steps, width] = x.withRank(3, "an input with no axis for heads").shape;
   return x.reshape([batch!, steps!, heads, floorDiv(width!, heads)]).transpose([0, 2, 1, 3]);
 }
 
-export const joinHeads = (x: Value): Value => x.transpose([0, 2, 1, 3]).mergeAxes(2);
+const joinHeads = (x: Value): Value => x.transpose([0, 2, 1, 3]).mergeAxes(2);
 
 /** Query heads that share a key head get an axis of their own, so keys and values are never repeated. */
-export class HeadGroups {
+class HeadGroups {
   constructor(
     private readonly queryHeads: Expr,
     private readonly keyHeads: Expr,
@@ -43,10 +43,9 @@ export class HeadGroups {
   }
 }
 
-export const softCapped = (scores: Value, cap: number): Value =>
-  cap > 0 ? scores.div(cap).op("tanh").mul(cap) : scores;
+const softCapped = (scores: Value, cap: number): Value => (cap > 0 ? scores.div(cap).op("tanh").mul(cap) : scores);
 
-export function scaledScores(node: Node, groups: HeadGroups, query: Value, key: Value): Value {
+function scaledScores(node: Node, groups: HeadGroups, query: Value, key: Value): Value {
   const scale = node.float("scale", 0) || query.lift(query.extent(-1)).op("rsqrt");
   return matmul(groups.split(query), groups.share(key), true).mul(scale);
 }
@@ -95,7 +94,7 @@ function attention(node: Node): Value[] {
 }
 
 /** Turns pairs of the first channels of each head. The angles are (batch, steps, pairs). */
-export function rotated(x: Value, cosines: Value, sines: Value, isInterleaved: boolean): Value {
+function rotated(x: Value, cosines: Value, sines: Value, isInterleaved: boolean): Value {
   const [pairs, outer] = [cosines.extent(-1), x.shape.slice(0, -1)];
   const [width, axis] = [mul(pairs, 2), isInterleaved ? 4 : 3];
   const paired = x.part(-1, 0, width).reshape([...outer, ...(isInterleaved ? [pairs, 2] : [2, pairs])]);

@@ -175,13 +175,16 @@ export function padded(x: Tensor, margins: readonly Margin[], fill: Expr): Tenso
 function reflect(i: Expr, extent: Expr, margin: Margin): Expr {
   const period = mul(sub(extent, 1), 2);
   const bouncesOnce = margin.every((amount) => constantOf(amount)! < constantOf(extent)!);
-  const phase = bouncesOnce ? max(i, neg(i)) : floorMod(i, max(period, 1));
-  return min(phase, sub(period, phase));
+  const folded = (phase: Expr) => min(phase, sub(period, phase));
+  return bouncesOnce ? folded(max(i, neg(i))) : outside(i, extent, folded(floorMod(i, max(period, 1))));
 }
+
+/** `i`, or `border` past either end. A loop is partitioned on the test, so its middle is free of remainders. */
+const outside = (i: Expr, extent: Expr, border: Expr) => guarded(allOf([le(0, i), lt(i, extent)]), i, border);
 
 const BORDERS = {
   edge: (i: Expr, extent: Expr) => min(max(i, 0), sub(extent, 1)),
-  wrap: (i: Expr, extent: Expr) => floorMod(i, extent),
+  wrap: (i: Expr, extent: Expr) => outside(i, extent, floorMod(i, extent)),
   reflect,
 };
 
