@@ -35,6 +35,15 @@ describe("products that are added up", () => {
     expect(calls(LATER)).toContain(2);
   });
 
+  test("all reach the result where two sums are joined at the end", async () => {
+    const source = `
+      def @loop(%n: int32, %s: ${W}, %t: ${W}, %a: ${COLUMN}, %b: ${ROW}) -> ${W} {
+        if (%n == 0) { %s + %t } else { @loop(%n - 1, %s + %a * %b, %t + tanh(%a) * %b, %a + 0.1f, %b) }
+      }
+      def @main(%n: int32, %s: ${W}, %a: ${COLUMN}, %b: ${ROW}) { @loop(%n, %s, %s, %a, %b) }`;
+    expect((await kernelCalls(source, cases(5)))(LATER)).toContain(1);
+  });
+
   test.each([
     ["read on the way", "@loop(%n - 1, %more, %c * mean(%sum), %b)", "%sum"],
     ["scaled", "@loop(%n - 1, %more * 0.5f, %c, %b)", "%sum"],

@@ -62,7 +62,7 @@ const ending = fc.tuple(fc.nat(4), turn, turn).map(([form, first, second]) => {
 });
 
 const source = fc
-  .tuple(row, row, sum("%a"), sum("%b"), ending, mostly("%a, %b", "%b, %a", "%a + %w, %b", "%a, %a"))
+  .tuple(row, row, sum("%a"), sum("%b"), ending, mostly("%a, %b", "%b, %a", "%a + %w, %b", "%a, %a", "%a + %b, %w"))
   .map(
     ([u, v, c, d, end, exit]) => `
     def @loop(${PARAMS}) -> (${ROW}, ${MATRIX}, ${MATRIX}) {

@@ -7,6 +7,7 @@ import {
   type Expr,
   exprsEqual,
   runWork,
+  sourcesOf,
   type Tensor,
   type Variable,
   type Work,
@@ -15,7 +16,6 @@ import { type Branch, type Instruction, isRecord, type Operators } from "../flow
 import { handedTo } from "../liveness.js";
 import { type Block, tensorsOf } from "./blocks.js";
 import type { Loop } from "./loop.js";
-import { dependingOn } from "./steadiness.js";
 
 /** A result of a region that is an accumulator plus some terms. */
 export interface Addition {
@@ -52,15 +52,34 @@ function termsOf(sum: Tensor): Tensor[] {
   return terms;
 }
 
-/** Where the only use that `region` makes of `accumulator` is to add to it. */
-function additionTo(accumulator: Tensor, region: Operators): Omit<Addition, "place"> | undefined {
-  const dependent = dependingOn((tensor) => tensor === accumulator, tensorsOf(region));
-  const [only, ...others] = [...region.results].filter(([, tensor]) => dependent.has(tensor));
-  if (!only || others.length > 0) return undefined;
-  const terms = termsOf(only[1]);
-  const carriers = terms.filter((term) => dependent.has(term));
-  if (carriers.length > 1 || carriers[0] !== accumulator) return undefined;
-  return { region, result: only[0], accumulator, terms: terms.filter((term) => term !== accumulator) };
+/** Who reads what in a region. */
+class Uses {
+  /** The placeholder of each variable that it reads. */
+  readonly inputs = new Map<Expr, Tensor>();
+  private readonly readers = new Map<Tensor, Tensor[]>();
+  private readonly results: ReadonlyMap<Tensor, Variable>;
+
+  constructor(private readonly region: Operators) {
+    this.results = new Map(Array.from(region.results, ([holder, tensor]) => [tensor, holder]));
+    for (const tensor of tensorsOf(region)) {
+      this.readers.set(tensor, []);
+      if (tensor.kind === "placeholder") this.inputs.set(region.holders.get(tensor)!, tensor);
+      for (const source of sourcesOf(tensor)) this.readers.get(source)!.push(tensor);
+    }
+  }
+
+  /** Where the only use of `holder` is a chain of sums that ends in a result. */
+  additionTo(holder: Variable): Omit<Addition, "place"> | undefined {
+    const [accumulator, terms] = [this.inputs.get(holder)!, [] as Tensor[]];
+    for (let sum = accumulator; ; ) {
+      const [readers, result] = [this.readers.get(sum)!, this.results.get(sum)];
+      if (result) return readers.length === 0 ? { region: this.region, result, accumulator, terms } : undefined;
+      const others = readers.length === 1 ? addendsOf(readers[0]!).filter((addend) => addend !== sum) : [];
+      if (others.length !== 1) return undefined;
+      terms.push(...termsOf(others[0]!));
+      sum = readers[0]!;
+    }
+  }
 }
 
 /** What has become of the thread at the end of a block. */
@@ -75,7 +94,7 @@ class Thread {
     private readonly loop: Loop,
     private readonly param: number,
     public place: number | undefined,
-    private readonly inputsOf: (region: Operators) => readonly (readonly [Tensor, Variable])[],
+    private readonly usesIn: (region: Operators) => Uses,
   ) {}
 
   /** Where `current` is among `values`, if it is there once and no older version is. */
@@ -86,9 +105,12 @@ class Thread {
 
   private step(instruction: Instruction, current: Variable): End {
     if (instruction.kind === "operators") {
-      const read = this.inputsOf(instruction).filter(([, holder]) => this.versions.has(holder));
+      const uses = this.usesIn(instruction);
+      const [few, many] =
+        uses.inputs.size < this.versions.size ? [uses.inputs, this.versions] : [this.versions, uses.inputs];
+      const read = [...few.keys()].filter((holder) => many.has(holder));
       if (read.length === 0) return current;
-      const addition = read.length === 1 && read[0]![1] === current ? additionTo(read[0]![0], instruction) : undefined;
+      const addition = read.length === 1 && read[0] === current ? uses.additionTo(current) : undefined;
       if (addition) this.additions.push(addition);
       return addition?.result ?? "broken";
     }
@@ -132,25 +154,21 @@ class Thread {
 }
 
 export function findAdditions(loop: Loop): Addition[] {
-  const inputs = new Map<Operators, (readonly [Tensor, Variable])[]>();
-  function inputsOf(region: Operators) {
-    if (!inputs.has(region)) {
-      const read = tensorsOf(region).filter((tensor) => tensor.kind === "placeholder");
-      inputs.set(
-        region,
-        read.map((input) => [input, region.holders.get(input)!]),
-      );
-    }
-    return inputs.get(region)!;
+  const uses = new Map<Operators, Uses>();
+  function usesIn(region: Operators): Uses {
+    if (!uses.has(region)) uses.set(region, new Uses(region));
+    return uses.get(region)!;
   }
+  // Where two threads are added together, the second is just a term of the first.
+  const taken = new Set<number>();
   return loop.params.flatMap((param, at) => {
     if (!isRecord(param) || loop.steady.has(param)) return [];
-    const scout = new Thread(loop, at, undefined, inputsOf);
+    const scout = new Thread(loop, at, undefined, usesIn);
     if (runWork(scout.follow(loop.body, param)) === "broken" || scout.place === undefined) return [];
     const { place } = scout;
-    const thread = new Thread(loop, at, place, inputsOf);
-    return runWork(thread.follow(loop.body, param)) === "returned"
-      ? thread.additions.map((addition) => ({ ...addition, place }))
-      : [];
+    const thread = new Thread(loop, at, place, usesIn);
+    if (taken.has(place) || runWork(thread.follow(loop.body, param)) !== "returned") return [];
+    taken.add(place);
+    return thread.additions.map((addition) => ({ ...addition, place }));
   });
 }

@@ -27,6 +27,8 @@ import { Inputs } from "./tensors.js";
 
 /** A power of two, so that no block wraps round. */
 const TURNS = 16;
+/** Each costs a pass over the loop. */
+const MOST_COUNTERS = 4;
 
 /** The parameters that every turn makes one more or one less. */
 function countersOf(loop: Loop): Variable[] {
@@ -91,5 +93,5 @@ function countAheadOf(loop: Loop, counter: Variable): void {
 }
 
 export function countAhead(loop: Loop): void {
-  for (const counter of countersOf(loop)) countAheadOf(loop, counter);
+  for (const counter of countersOf(loop).slice(0, MOST_COUNTERS)) countAheadOf(loop, counter);
 }

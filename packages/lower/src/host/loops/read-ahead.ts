@@ -12,6 +12,8 @@ import { Inputs } from "./tensors.js";
 type Unpack = Extract<Instruction, { kind: "unpack" }>;
 
 const TURNS = 32;
+/** An arm takes its subject apart first, and each candidate costs a pass over the arm. */
+const MOST_LEADING_INSTRUCTIONS = 4;
 
 /** A node of a list as a loop takes it apart. */
 interface Walk {
@@ -25,7 +27,7 @@ interface Walk {
 }
 
 function walkIn(loop: Loop, block: Block, calls: readonly Call[]): Walk[] {
-  return block.flatMap((node, at) => {
+  return block.slice(0, MOST_LEADING_INSTRUCTIONS).flatMap((node, at) => {
     const param = node.kind === "unpack" ? loop.params.indexOf(node.record as Variable) : -1;
     if (node.kind !== "unpack" || param < 0) return [];
     const [tail, ...others] = node.results.filter((field) => calls.some(({ args }) => args[param] === field));
