@@ -19,6 +19,9 @@ export type Pass = (fn: LoopFunction) => LoopFunction;
 export const hasBodies = ({ kind }: Statement): boolean =>
   kind === "for" || kind === "if" || kind === "block" || kind === "switch";
 
+/** Whether `s` is still a loop after vectorisation and unrolling. */
+export const isSlowLoop = (s: Statement): boolean => s.kind === "block" || (s.kind === "for" && s.mode === "serial");
+
 export const same = <A>(value: A): A => value;
 
 /** `s` with `rewrite` applied to each list nested in it. */

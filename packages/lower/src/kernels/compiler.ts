@@ -49,7 +49,7 @@ function withReductionInOrder(nest: Nest, vectorAxis: Variable | undefined): Nes
 export class KernelCompiler {
   private readonly names = new Map<string, string>();
   private readonly shortcuts = new WeakMap<PlacedNest, Shortcut | undefined>();
-  private readonly unoptimised: LoopFunction[] = [];
+  readonly functions: LoopFunction[] = [];
 
   constructor(
     private readonly options: KernelOptions,
@@ -70,16 +70,16 @@ export class KernelCompiler {
       this.names.set(key, name);
       const kernel = new KernelBuilder(name, this.options.target);
       emit(kernel);
-      this.unoptimised.push(...kernel.functions, { name, params, results: [], body: kernel.code.statements });
+      this.finish([...kernel.functions, { name, params, results: [], body: kernel.code.statements }]);
     }
     return { kind: "call", name, args, results: [] };
   }
 
   /** A call of a function of its own for what `emit` writes, which may use any variable or size of the caller's. */
   outline(hint: string, emit: (kernel: KernelBuilder) => void): KernelCall["statement"] {
-    const kernel = new KernelBuilder(`${hint}${this.unoptimised.length}`, this.options.target);
+    const kernel = new KernelBuilder(`${hint}${this.functions.length}`, this.options.target);
     const { name, outside } = kernel.outline("all", [], () => emit(kernel));
-    this.unoptimised.push(...kernel.functions);
+    this.finish(kernel.functions);
     return { kind: "call", name, args: outside, results: [] };
   }
 
@@ -170,7 +170,8 @@ export class KernelCompiler {
     return { statement, template };
   }
 
-  functions(): LoopFunction[] {
-    return this.unoptimised.map((fn) => optimiseKernel(fn, this.options));
+  /** Optimising each function at once lets its first form die young, which spares the garbage collector. */
+  private finish(functions: readonly LoopFunction[]): void {
+    for (const fn of functions) this.functions.push(optimiseKernel(fn, this.options));
   }
 }

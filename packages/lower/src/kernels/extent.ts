@@ -56,15 +56,20 @@ export function divideExactly(dividend: Expr, divisor: Expr): Expr | undefined {
 export const sameExtent = (a: Expr, b: Expr): boolean => exprEquals(a, b) || exprEquals(simplify(a), simplify(b));
 
 const TYPICAL_SIZE = 256;
+const estimates = new WeakMap<Expr, number>();
 
 /** A likely value, for choices that only affect speed. */
 export function estimate(e: Expr): number {
   if (e.kind === "literal") return Number(e.value);
   if (e.kind === "select") return Math.max(estimate(e.ifTrue), estimate(e.ifFalse));
   if (e.kind !== "binary" || e.type !== "index") return TYPICAL_SIZE;
+  const known = estimates.get(e);
+  if (known !== undefined) return known;
   const value = Number(binaryFunction(e.op, "index")(estimate(e.a), estimate(e.b)));
   // An extent such as `3 - n` says that its size is smaller than is typical. Only a stride is negative.
-  return e.op === "mul" ? value : Math.max(value, 1);
+  const likely = e.op === "mul" ? value : Math.max(value, 1);
+  estimates.set(e, likely);
+  return likely;
 }
 
 export const estimateCount = (extents: readonly Expr[]): number =>

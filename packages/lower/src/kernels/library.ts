@@ -31,7 +31,7 @@ function libraryFor(options: KernelOptions, folds: boolean): KernelLibrary {
   return {
     plan: (region) => planRegion(region, { options, pool, compiler, folds }),
     constantAddress: (tensor) => pool.dense(tensor),
-    functions: () => compiler.functions(),
+    functions: () => compiler.functions,
     constantBytes: () => pool.bytes,
     constants: (run) => (segment) => pool.write(segment, (tensor) => elementsOf(tensor, options, run)),
   };

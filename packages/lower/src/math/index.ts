@@ -32,7 +32,7 @@ const isMath = (e: Expr): boolean =>
   (e.kind === "unary" || e.kind === "binary") && isFloat(e.type) && (e.op in ROUTINES || e.op === "floorDiv");
 
 const hasHalfType = ({ type }: ValueType): boolean => isHalf(type);
-const isMissing = (e: Expr): boolean => isMath(e) || hasHalfType(e);
+const isMissing = (e: Expr): boolean => e.type !== "index" && (isMath(e) || hasHalfType(e));
 
 function uses(fn: LoopFunction, test: (e: Expr) => boolean): boolean {
   let found = fn.params.some(test);

@@ -22,7 +22,7 @@ import {
   type Work,
 } from "@residua/ir-core";
 import { Copier, stepsOf } from "../copy.js";
-import { append, type Body, type Loop, sizeOf, someStatement } from "../rewrite.js";
+import { append, type Body, isSlowLoop, type Loop, sizeOf, someStatement } from "../rewrite.js";
 import { type Border, bordersOf } from "./borders.js";
 import { Simplifier } from "./simplifier.js";
 
@@ -37,7 +37,6 @@ const FEWEST_STEPS_CUT_AT_RUN_TIME = 12;
 const SMALL_BODY = 16;
 
 const slackOf = ({ slope, rest }: Border, counter: Variable) => add(mul(counter, slope), rest);
-const isSlowLoop = (s: Statement) => s.kind === "block" || (s.kind === "for" && s.mode === "serial");
 
 interface Cuts {
   readonly from: Expr;
