@@ -35,7 +35,7 @@ async function judge(generator: Generator, subject: Subject, source: Constructor
     const alwaysEnds = !generator.startsWith("control") && subject !== "residual";
     const reference = alwaysEnds ? undefined : referenceOf(sample);
     if (!alwaysEnds && !reference) return "skipped";
-    if (subject !== "residual") await checkTargets(sample, anyOptions(settings, subject));
+    if (subject !== "residual") await checkTargets(sample, anyOptions(settings, subject), reference?.typed);
     else {
       checkSlopes(sample, reference!);
       checkResidual(sample, reference!, settings);

@@ -46,7 +46,7 @@ function accepted<A>(stage: string, result: E.Either<Diagnostic, A>): A {
   return result.right;
 }
 
-const load = (stage: string, source: string) =>
+export const load = (stage: string, source: string): Module =>
   accepted(stage, inferTypes(accepted(stage, parseModule(source)), rules));
 
 function outcomeOf(module: Module, run: Run, maxSteps: number): Outcome {

@@ -1,13 +1,21 @@
 // Holds compiled programs to the interpreter, through the library that users call.
+import type { Module } from "@residua/ir-core";
 import { type CompileOptions, compile, type NamedValues, ResiduaError } from "residua";
 import type { Choices } from "./choices.js";
 import { difference, type Outcome, type Result } from "./compare.js";
-import { Fault } from "./residual.js";
+import { Fault, load } from "./residual.js";
 import type { Sample } from "./sample.js";
 
 export type Target = "wasm" | "c";
 
-const SWITCHES = ["partialEvaluation", "zeroElimination", "fusion", "cse", "expandWeights"] as const;
+const SWITCHES = [
+  "partialEvaluation",
+  "zeroElimination",
+  "fusion",
+  "cse",
+  "loopOptimisation",
+  "expandWeights",
+] as const;
 
 /** The defaults, and one other setting of the switches. The two differ in their thread counts. */
 export function anyOptions(choices: Choices, target: Target): CompileOptions[] {
@@ -25,10 +33,15 @@ export function anyOptions(choices: Choices, target: Target): CompileOptions[] {
   ];
 }
 
-async function outcomesOf(sample: Sample, options: CompileOptions, fixed: readonly string[]): Promise<Outcome[]> {
+async function outcomesOf(
+  typed: Module,
+  sample: Sample,
+  options: CompileOptions,
+  fixed: readonly string[],
+): Promise<Outcome[]> {
   const part = (run: Sample["runs"][number], isFixed: boolean) =>
     Object.fromEntries(Object.entries(run).filter(([name]) => fixed.includes(name) === isFixed)) as NamedValues;
-  const program = await compile(sample.source, { ...options, constants: part(sample.runs[0]!, true) });
+  const program = await compile(typed, { ...options, constants: part(sample.runs[0]!, true) });
   const outcomes = sample.runs.map((run): Outcome => {
     try {
       return { value: program.run(part(run, false)) as Result };
@@ -41,9 +54,13 @@ async function outcomesOf(sample: Sample, options: CompileOptions, fixed: readon
   return outcomes;
 }
 
-export async function checkTargets(sample: Sample, variants: readonly CompileOptions[]): Promise<void> {
+export async function checkTargets(
+  sample: Sample,
+  variants: readonly CompileOptions[],
+  typed: Module = load("reading", sample.source),
+): Promise<void> {
   const attempt = (options: CompileOptions, given: Sample, fixed: readonly string[]) =>
-    outcomesOf(given, options, fixed).catch((error: Error) => {
+    outcomesOf(typed, given, options, fixed).catch((error: Error) => {
       const kind = error.message.replace(/\d+/g, "N").slice(0, 40);
       throw new Fault(
         `${options.target} threw ${kind}`,
