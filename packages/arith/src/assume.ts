@@ -44,7 +44,7 @@ function narrow(facts: Facts, sum: Sum, term: Term): void {
 export function assumeNonNegative(facts: Facts, unreduced: Sum): void {
   const sum = tightened(unreduced);
   for (const term of sum.terms) {
-    const { atom, coefficient } = term;
+    const { atom } = term;
     if (sum.terms.length > 1) facts.record(atom, { inequalities: { head: sum, tail: facts.about(atom).inequalities } });
     if (sum.terms.length <= MOST_NARROWED_TERMS) narrow(facts, sum, term);
   }

@@ -4,9 +4,8 @@ import { init, killThreads } from "z3-solver";
 import { parseRule } from "../src/minimise/rewrites.js";
 import { type Rule, rules } from "../src/minimise/rules.js";
 
-const z3 = await init();
-const { Solver } = z3.Context("rules");
-afterAll(() => killThreads(z3.em));
+const { Z3, em } = await init();
+afterAll(() => killThreads(em));
 
 /** SMT-LIB's own division leaves a remainder that is never negative. */
 const DEFINITIONS = `
@@ -43,26 +42,35 @@ function term(e: Expr): string {
   throw new Error(`no term for ${e.kind}`);
 }
 
-/**
- * Looks for integers at which the two sides differ. Where Z3 gives up, it gets each sign of the next name in turn.
- * The limit counts steps, so the verdict is the same on every machine.
- */
-async function counterexample(rule: Rule, names = "xab"): Promise<string> {
+function claim(rule: Rule): string {
   const { before, after, when } = parseRule(rule);
-  const solver = new Solver();
-  solver.set("rlimit", 300_000);
-  solver.fromString(`${DEFINITIONS} (assert (and ${term(when)} (distinct ${term(before)} ${term(after)})))`);
-  const verdict = await solver.check();
-  if (verdict !== "unknown" || names === "") return verdict;
-  for (const sign of [">= 0", "< 0"]) {
-    const part = await counterexample({ ...rule, when: `(${rule.when}) && ${names[0]} ${sign}` }, names.slice(1));
-    if (part !== "unsat") return part;
-  }
-  return "unsat";
+  return `(=> ${term(when)} (= ${term(before)} ${term(after)}))`;
 }
 
+/** A context of its own and a limit in steps make the verdict the same on every run. */
+async function counterexample(rule: Rule, lemmas: readonly Rule[] = []): Promise<string> {
+  const config = Z3.mk_config();
+  Z3.set_param_value(config, "rlimit", "1000000");
+  const context = Z3.mk_context(config);
+  const solver = Z3.mk_simple_solver(context);
+  Z3.solver_inc_ref(context, solver);
+  Z3.solver_from_string(
+    context,
+    solver,
+    `${DEFINITIONS} (assert (and ${lemmas.map(claim).join(" ")} (not ${claim(rule)})))`,
+  );
+  const verdict = await Z3.solver_check(context, solver);
+  Z3.del_context(context);
+  Z3.del_config(config);
+  return ["unsat", "unknown", "sat"][verdict + 1]!;
+}
+
+/** A rule about a remainder may lean on the one about its quotient, which is proved on its own. */
+const lemmasFor = ({ before }: Rule): Rule[] =>
+  before.includes("mod") ? rules().filter((other) => other.before === before.replaceAll("mod", "div")) : [];
+
 test.each(rules())("Z3 proves $before = $after when $when", async (rule) => {
-  expect(await counterexample(rule)).toBe("unsat");
+  expect(await counterexample(rule, lemmasFor(rule))).toBe("unsat");
 });
 
 test("Z3 refutes a rule that takes truncation for flooring", async () => {

@@ -1,9 +1,9 @@
 // Every answer is compared with the values of the expression at each point of a grid where the facts hold.
-import { allOf, type Expr, forEachPart, le, not, or, printExpr } from "@residua/ir-core";
+import { allOf, type Expr, forEachPart, le, not, or, printExpr, type Variable } from "@residua/ir-core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nodeCount } from "../src/compact.js";
-import { Analyser } from "../src/index.js";
+import { Analyser, type Interval } from "../src/index.js";
 import { grid, holdAt, type Point, valueAt } from "./evaluate.js";
 import { conditions, indices, linearConditions, NAMES } from "./generate.js";
 
@@ -65,8 +65,8 @@ test("every value has the congruence", () => {
 
 test("every value lies within the interval, as one variable ranges", () => {
   holdsUnderFacts(indices(3), 400, (analyser, e) => {
-    const ranges = new Map();
-    const found = new Map<string, Expr>();
+    const ranges = new Map<Variable, Interval>();
+    const found = new Map<string, Variable>();
     forEachPart(e, (part) => part.kind === "variable" && found.set(part.name, part));
     const [x, low, high] = NAMES.map((name) => found.get(name));
     if (x) ranges.set(x, { min: low, max: high });

@@ -13,6 +13,8 @@ import { type Place, placesIn } from "./places.js";
 import { Point } from "./point.js";
 
 const MOST_PROOFS = 150;
+/** A proof that runs out of work counts as this many. */
+const COST_OF_GIVING_UP = 12;
 const WORK_PER_PROOF = 100_000;
 /** Pairs are formed of this many of the smallest parts. */
 const MOST_PAIRED = 12;
@@ -141,6 +143,7 @@ export class Guesser {
     const claim = binary("eq", a, b);
     const prover = new Prover(this.facts, [claim, ...this.leaves]);
     const outcome = prover.satisfy(prover.encoding.formula(claim, false), WORK_PER_PROOF);
+    if (outcome === "unknown") this.proofs += COST_OF_GIVING_UP;
     if (typeof outcome === "string") return outcome === "impossible";
     this.points.unshift(new Point(this.leaves.map((leaf): [Expr, Integer] => [leaf, outcome(atomSum(leaf))])));
     return false;

@@ -34,7 +34,7 @@ function piecesOf({ constant, terms }: Sum): Sum[] {
 function subsetsOf(sum: Sum): Sum[] {
   const pieces = piecesOf(sum);
   if (pieces.length > MOST_COMBINED) return [constantSum(0), ...pieces, sum];
-  return pieces.reduce((subsets, piece) => [...subsets, ...subsets.map((s) => difference(s, piece))], [sum]);
+  return pieces.reduce((subsets, piece) => subsets.flatMap((subset) => [subset, difference(subset, piece)]), [sum]);
 }
 
 function over(sum: Sum, divisor: Sum): Sum | undefined {

@@ -1,5 +1,5 @@
-import { attempt, type Diagnostic, type Span } from "@residua/ir-core";
-import { ResiduaError } from "@residua/runtime";
+import { attempt, type Diagnostic, didYouMean, type Span } from "@residua/ir-core";
+import { ResiduaError, showValue } from "@residua/runtime";
 import * as E from "fp-ts/lib/Either.js";
 
 /** The end of a line of a stack trace, as V8, SpiderMonkey and JavaScriptCore write it. */
@@ -42,4 +42,18 @@ function refusalOf<A>(work: () => A): E.Either<Diagnostic, A> {
 export function located<A>(work: () => A): A {
   const result = refusalOf(work);
   return E.isRight(result) ? result.right : fail(result.left.message, result.left.span);
+}
+
+/** A misspelt option would otherwise be ignored, and the result quietly wrong. */
+export function checkOptions(what: string, given: unknown, known: readonly string[]): void {
+  if (typeof given !== "object" || given === null)
+    fail(`${what}: expected options as { ${known.join(", ")} }, got ${showValue(given)}`);
+  const stray = Object.keys(given).find((key) => !known.includes(key));
+  if (stray !== undefined)
+    fail(`${what} has no option ${stray}${didYouMean(stray, known) || `: it has ${known.join(", ")}`}`);
+}
+
+export function checkFunctions(what: string, ...given: readonly unknown[]): void {
+  for (const each of given)
+    if (typeof each !== "function") fail(`${what}: expected a function, got ${showValue(each)}`);
 }

@@ -7,7 +7,7 @@ import { recording } from "./trace/recording.js";
 import { fieldsOf, tupleOf } from "./trace/tuples.js";
 import { checkedDType, type Literal, type NDArray } from "./values/arrays.js";
 import type { Axis, Larger, Plus } from "./values/ranks.js";
-import { attributeOf, type Extent, Size } from "./values/size.js";
+import { type Extent, operateWithSizes, Size, type SizedAttributes, sizeOf } from "./values/size.js";
 import type { AnyTensor, Operand, Tensor, TensorOf } from "./values/tensor.js";
 import { operandAtom, operandAtoms, operate, shapeAttribute, tensorAt, traced } from "./values/traced-tensor.js";
 
@@ -43,7 +43,7 @@ export const zerosLike = <T extends AnyTensor>(x: T): T => operate("zeros_like",
 
 /** 0, 1 and so on, to below `count`, as int32 unless told. */
 export function arange<D extends DType = "int32">(count: Extent, dtype?: D): Tensor<NoInfer<D>, 1> {
-  return operate("arange", [], { stop: attributeOf(count), dtype: checkedDType(dtype ?? "int32") }) as never;
+  return operate("arange", [], { stop: sizeOf(count), dtype: checkedDType(dtype ?? "int32") }) as never;
 }
 
 type Arithmetic = <D extends DType = "float32", R extends number = 0, S extends number = 0>(
@@ -130,11 +130,15 @@ export function einsum<Equation extends string, D extends DType>(
 }
 
 /** Any Relay operator by its name, for those that have no method. An array among the operands is a tuple. */
-export function relay(op: string, operands: readonly unknown[], attrs: Attributes = {}): [AnyTensor, ...AnyTensor[]] {
+export function relay(
+  op: string,
+  operands: readonly unknown[],
+  attrs: SizedAttributes = {},
+): [AnyTensor, ...AnyTensor[]] {
   const atoms = operands.map((operand) =>
     Array.isArray(operand) ? tupleOf(operandAtoms(operand)) : operandAtom(operand),
   );
-  return fieldsOf(recording().operate(op, atoms, attrs)).map(tensorAt) as never;
+  return fieldsOf(operateWithSizes(op, atoms, attrs)).map(tensorAt) as never;
 }
 
 type DTypesOf<T> =

@@ -1,6 +1,6 @@
 // The layers and losses of neural networks. Weights are laid out as in PyTorch.
 import { isFloat } from "@residua/ir-core";
-import { fail } from "./errors.js";
+import { checkOptions } from "./errors.js";
 import type { TensorLike } from "./functions.js";
 import type { Float, Integer, NDArray } from "./values/arrays.js";
 import type { Minus } from "./values/ranks.js";
@@ -23,8 +23,9 @@ export interface WindowOptions {
   readonly dilation?: Spatial;
 }
 
-function windowAttributes({ stride, padding = 0, dilation = 1, ...others }: WindowOptions, usualStride: Spatial) {
-  for (const name of Object.keys(others)) fail(`there is no option ${name}: expected stride, padding or dilation`);
+const WINDOW_OPTIONS = ["stride", "padding", "dilation"];
+
+function windowAttributes({ stride, padding = 0, dilation = 1 }: WindowOptions, usualStride: Spatial) {
   return { strides: stride ?? usualStride, padding, dilation };
 }
 
@@ -45,8 +46,9 @@ type Convolution = <D extends Float, R extends 3 | 4 | 5>(
 
 const convolution =
   (op: string): Convolution =>
-  (x, { weight, bias }, { groups = 1, ...window } = {}) => {
-    const y = operate(op, [x, weight], { ...windowAttributes(window, 1), groups });
+  (x, { weight, bias }, options = {}) => {
+    checkOptions(op, options, [...WINDOW_OPTIONS, "groups"]);
+    const y = operate(op, [x, weight], { ...windowAttributes(options, 1), groups: options.groups ?? 1 });
     return (bias ? operate("nn.bias_add", [y, bias]) : y) as never;
   };
 
@@ -63,8 +65,10 @@ type Pool = <D extends Float, R extends 3 | 4 | 5>(
 
 const pool =
   (op: string): Pool =>
-  (x, window, options = {}) =>
-    operate(op, [x], { ...windowAttributes(options, window), pool_size: window }) as never;
+  (x, window, options = {}) => {
+    checkOptions(op, options, WINDOW_OPTIONS);
+    return operate(op, [x], { ...windowAttributes(options, window), pool_size: window }) as never;
+  };
 
 /** The stride is the window unless told. */
 export const maxPool: Pool = pool("nn.max_pool");

@@ -6,7 +6,7 @@ import { callerSpan, fail, located } from "./errors.js";
 import { recording } from "./trace/recording.js";
 import { fieldsOf } from "./trace/tuples.js";
 import { copyOf, type NDArray } from "./values/arrays.js";
-import { exprOf } from "./values/size.js";
+
 import type { AnyTensor } from "./values/tensor.js";
 import { operandAtom, type TracedTensor, tensorAt, traced } from "./values/traced-tensor.js";
 
@@ -51,7 +51,9 @@ function applied(
   const sizes = new Map<string, Expr>();
   const dimOf = (extent: TracedTensor["shape"][number]) => {
     if (typeof extent === "number") return extent;
-    sizes.set(`caller ${extent}`, exprOf(extent));
+    if (typeof extent.source === "function")
+      fail("an ONNX model needs dimensions that are fixed or named, and not null");
+    sizes.set(`caller ${extent}`, extent.source);
     return `caller ${extent}`;
   };
   const ports = new Map(Array.from(args, ([name, { dtype, shape }]) => [name, { dtype, shape: shape.map(dimOf) }]));

@@ -4,7 +4,7 @@ import { disposable, type Signature, type Value } from "@residua/runtime";
 import { type CompiledProgram, compile as compileModule } from "../compile/compile.js";
 import type { CompileOptions } from "../compile/options.js";
 import type { KernelProfile } from "../compile/profile.js";
-import { fail } from "./errors.js";
+import { checkFunctions, fail } from "./errors.js";
 import { Lambda } from "./trace/blocks.js";
 import { inward, resultReader, unpackedValue } from "./trace/boundary.js";
 import { type Form, formOf, type Group, namesOf, reachableSpecs, specsOf, typesOf } from "./trace/forms.js";
@@ -85,6 +85,7 @@ export function argumentsForm(specs: unknown): Form {
 
 function traceArguments(specs: unknown, fn: (...args: never) => unknown): FullTrace {
   const params = argumentsForm(specs);
+  checkFunctions("after the specs", fn);
   return traceForm(params, argumentNames(params), (args) => fn(...args));
 }
 

@@ -75,6 +75,20 @@ describe.each(["interp", "wasm"] as const)("on %s", (target) => {
     ).toEqual({ total: 10, running: [0, 6], count: 2, prices: [[2], [1]] });
   });
 
+  test("each item of a list may have a length of its own, which serves as any other extent", async () => {
+    const summary = (v: r.Vector) => [
+      v.sum().div(v.shape[0]),
+      v.at(-1),
+      r.fold(v, 1, (a, b) => a.mul(b)),
+      r.arange(v.shape[0]),
+    ];
+    const program = await r.compile([r.list(r.f32(null))], (vectors) => vectors.map(summary), options);
+    expect(plain(program.run([r.array([2, 4]), r.array([5])]))).toEqual([
+      [3, 4, 8, [0, 1]],
+      [5, 5, 5, [0]],
+    ]);
+  });
+
   test("a scan over rows stacks its outputs, and has a gradient", async () => {
     const products = (v: r.Vector) => r.scan(v, 1, (before, item) => [before.mul(item), before.mul(item)])[1];
     const program = await r.compile(

@@ -18,6 +18,8 @@ const MISTAKES: [message: string, call: string, trace: (x: r.Matrix, n: r.Scalar
   ["expected the shape (2, 3) for the targets, got (1, 3)", "meanSq", (x) => r.meanSquaredError(x, x.slice(0, 1))],
   ["only floats have gradients", "r.grad", (x, n) => r.grad((_: unknown) => x.sum())(n)],
   ["the next state: expected Tensor[(2, 3), float32]", "r.repeat", (x) => r.repeat(3, x, (y) => y.transpose())],
+  ["sum has no option keepdims", "x.sum", (x) => x.sum(0, { keepdims: true } as never)],
+  ["cond: expected a function", "r.cond", (x, n) => r.cond(n.gt(0), x as never, x as never)],
   ["cannot be async", "r.trace", async (x) => x],
 ];
 

@@ -1,4 +1,5 @@
 import { tensorType } from "@residua/ir-core";
+import { checkFunctions } from "../errors.js";
 import { branched, Lambda } from "../trace/blocks.js";
 import { atomsOf, formOf, TensorSpec } from "../trace/forms.js";
 import type { AnyTensor, Scalar } from "../values/tensor.js";
@@ -14,6 +15,7 @@ export function cond<const T, const Other extends Loose<Traced<T>>>(
   ifFalse: () => Other,
 ): Traced<T>;
 export function cond(condition: Test, ifTrue: () => unknown, ifFalse: () => unknown): unknown {
+  checkFunctions("cond", ifTrue, ifFalse);
   const [atom] = atomsOf(new TensorSpec(tensorType("bool")), condition, "the condition");
   return branched("the result of a branch", [ifTrue, ifFalse], ([first, second]) => ({
     kind: "if",
@@ -29,6 +31,7 @@ export function whileLoop<const S, const Next extends Loose<Traced<S>>>(
   test: (state: Traced<S>) => Test,
   step: (state: Traced<S>) => Next,
 ): Traced<S> {
+  checkFunctions("while", test, step);
   const form = formOf(state);
   const loop = new Lambda(form, form);
   const again = (now: Traced<S>): unknown => loop.call(step(now), "the next state");

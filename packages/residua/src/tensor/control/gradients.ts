@@ -1,5 +1,5 @@
 import { functionType, isFloat, printType, tupleType } from "@residua/ir-core";
-import { callerSpan, fail } from "../errors.js";
+import { callerSpan, checkFunctions, fail } from "../errors.js";
 import { Lambda } from "../trace/blocks.js";
 import { atomsOf, type Form, formOf, namesOf, TensorSpec, typesOf, wrapped } from "../trace/forms.js";
 import { recording } from "../trace/recording.js";
@@ -40,6 +40,7 @@ export interface Derived<X, Rest extends readonly unknown[], Result> {
 export function valueAndGrad<X, Rest extends readonly unknown[], Y extends AnyTensor<Float, 0>>(
   f: (x: X, ...rest: Rest) => Y,
 ): Derived<X, Rest, [value: Y, gradient: X]> {
+  checkFunctions("grad", f);
   const checked = (x: X, rest: Rest) => {
     const value = f(x, ...rest);
     checkLoss(formOf(value));

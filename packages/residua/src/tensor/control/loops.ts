@@ -4,7 +4,7 @@ import { fail } from "../errors.js";
 import { assembled, conformed, type Form, forEachLeaf, formOf, mapSpecs, specsOf, TensorSpec } from "../trace/forms.js";
 import type { Integer } from "../values/arrays.js";
 import type { Minus, Plus } from "../values/ranks.js";
-import { attributeOf, extentOf, type Size } from "../values/size.js";
+import { extentOf, type Size, sizeOf } from "../values/size.js";
 import type { AnyTensor, Scalar, TensorOf } from "../values/tensor.js";
 import { operate, type TracedTensor, traced } from "../values/traced-tensor.js";
 import type { Loose, Traced } from "../values/trees.js";
@@ -94,8 +94,11 @@ export function scan(items: unknown, state: unknown, step: (state: never, item: 
   const { next, output } = scanStep(formOf(state), rows.row, step);
   const empty = specsOf(output).map(({ type }) => {
     if (type.kind !== "tensor") fail("the outputs of a scan over tensors must be tensors");
+    const shape = type.shape.map((dim) =>
+      dim === "?" ? fail("the outputs of a scan over tensors must all have one shape") : extentOf(dim),
+    );
     return operate("zeros", [], {
-      shape: [rows.count, ...type.shape.map(extentOf)].map(attributeOf),
+      shape: [rows.count, ...shape].map(sizeOf),
       dtype: type.dtype,
     });
   });

@@ -15,7 +15,7 @@ import { sameExtent } from "@residua/ops";
 import { type DType, mismatch, type Path, showValue, type Value } from "@residua/runtime";
 import { fail, located } from "../errors.js";
 import { checkedArray, checkedDType, isArrayValue, isLiteral } from "../values/arrays.js";
-import { exprOf, Size } from "../values/size.js";
+import { Size } from "../values/size.js";
 import type { TensorOf } from "../values/tensor.js";
 import { likelyDType, operandAtom, TracedTensor, tensorAt } from "../values/traced-tensor.js";
 import { type Recorded, recording } from "./recording.js";
@@ -205,7 +205,7 @@ export type SpecExtent = number | string | Size | null;
 
 function dimOf(extent: SpecExtent): Dim {
   if (extent === null) return "?";
-  if (extent instanceof Size) return exprOf(extent);
+  if (extent instanceof Size) return typeof extent.source === "function" ? "?" : extent.source;
   if (typeof extent === "string" && /^[A-Za-z_]\w*$/.test(extent)) return size(extent);
   if (Number.isSafeInteger(extent) && (extent as number) >= 0) return int(extent as number);
   return fail(`expected a whole number, a name or null as an extent, got ${showValue(extent)}`);

@@ -1,7 +1,6 @@
 // Optimisers are traced code like any other, so they are compiled into the step and fuse with the gradients.
-import { didYouMean } from "@residua/ir-core";
 import { showValue } from "@residua/runtime";
-import { fail } from "../errors.js";
+import { checkOptions, fail } from "../errors.js";
 import { constant, pow, sub, where } from "../functions.js";
 import type { Scalar, Tensor } from "../values/tensor.js";
 
@@ -24,8 +23,8 @@ function checked<Settings extends object>(
   defaults: Settings,
   fractions: readonly string[],
 ): Settings {
+  checkOptions(name, given, Object.keys(defaults));
   for (const [key, value] of Object.entries(given)) {
-    if (!Object.hasOwn(defaults, key)) fail(`${name} has no option ${key}${didYouMean(key, Object.keys(defaults))}`);
     if (value === undefined || (key === "learningRate" && typeof value === "function")) continue;
     const limit = fractions.includes(key) ? 1 : Infinity;
     if (typeof value !== "number" || !(value >= 0 && value < limit))

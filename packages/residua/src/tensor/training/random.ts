@@ -1,12 +1,12 @@
 // Random numbers by hashing a counter, so that a draw depends on the seed and its place alone: the same on every
 // target and at any number of threads, with nothing to save but a count. They are not fit for secrets.
 import { type Atom, refType, tensorType, UNIT } from "@residua/ir-core";
-import { showValue } from "@residua/runtime";
+import { type DType, showValue } from "@residua/runtime";
 import { fillTensor } from "../../formats/convert.js";
-import { fail } from "../errors.js";
+import { checkOptions, fail } from "../errors.js";
 import { type Recorded, recording } from "../trace/recording.js";
 import { checkedDType, checkedShape, type Float, filled, type Integer, type NDArray } from "../values/arrays.js";
-import { attributeOf, type Extent, exprOf, Size } from "../values/size.js";
+import { type Extent, type Size, sizeOf } from "../values/size.js";
 import type { AnyTensor, Tensor } from "../values/tensor.js";
 import { operandAtom, operate, type TracedTensor, tensorAt, traced } from "../values/traced-tensor.js";
 
@@ -51,6 +51,20 @@ export interface Range<D> {
   readonly dtype?: D;
 }
 
+function rangeFrom(options: Range<Float>): Required<Range<DType>> {
+  checkOptions("uniform", options, ["min", "max", "dtype"]);
+  return { min: options.min ?? 0, max: options.max ?? 1, dtype: checkedDType(options.dtype ?? "float32") };
+}
+
+function spreadFrom(options: Spread<Float>): Required<Spread<DType>> {
+  checkOptions("normal", options, ["mean", "deviation", "dtype"]);
+  return {
+    mean: options.mean ?? 0,
+    deviation: options.deviation ?? 1,
+    dtype: checkedDType(options.dtype ?? "float32"),
+  };
+}
+
 type Shape = readonly number[];
 
 /** Random numbers outside a program, for initial weights and for choosing examples. */
@@ -84,27 +98,19 @@ export class Random {
 
   uniform<const S extends Shape, D extends Float = "float32">(
     shape: S,
-    { min = 0, max = 1, dtype }: Range<D> = {},
+    options: Range<D> = {},
   ): NDArray<NoInfer<D>, S["length"]> {
-    return fillTensor(
-      checkedDType(dtype ?? "float32"),
-      checkedShape(shape),
-      () => min + (max - min) * this.next(),
-      "uniform",
-    ) as never;
+    const { min, max, dtype } = rangeFrom(options);
+    return fillTensor(dtype, checkedShape(shape), () => min + (max - min) * this.next(), "uniform") as never;
   }
 
   normal<const S extends Shape, D extends Float = "float32">(
     shape: S,
-    { mean = 0, deviation = 1, dtype }: Spread<D> = {},
+    options: Spread<D> = {},
   ): NDArray<NoInfer<D>, S["length"]> {
+    const { mean, deviation, dtype } = spreadFrom(options);
     const draw = () => Math.sqrt(-2 * Math.log(1 - this.next())) * Math.cos(2 * Math.PI * this.next());
-    return fillTensor(
-      checkedDType(dtype ?? "float32"),
-      checkedShape(shape),
-      () => mean + deviation * draw(),
-      "normal",
-    ) as never;
+    return fillTensor(dtype, checkedShape(shape), () => mean + deviation * draw(), "normal") as never;
   }
 
   /** The weights of `dense` or `conv`, for a weight of (outputs, inputs, ...window): He's normal weights, and no bias yet. */
@@ -151,8 +157,8 @@ export class RandomStream {
     const count = tensorAt(recording().bind({ kind: "refRead", cell }, tensorType("uint32"))).add(1);
     recording().bind({ kind: "refWrite", cell, value: operandAtom(count) }, UNIT);
     const key = mixedEach(mixedEach(count).add(this.key));
-    const total = shape.reduce<number | Size>((size, extent) => new Size(exprOf(size)).mul(extent), 1);
-    const places = operate("arange", [], { stop: attributeOf(total), dtype: "uint32" }).reshape(shape);
+    const total = shape.reduce<number | Size>((size, extent) => sizeOf(size).mul(extent), 1);
+    const places = operate("arange", [], { stop: sizeOf(total), dtype: "uint32" }).reshape(shape);
     const words = mixedEach(mixedEach(xor(places, key)).add(this.key));
     return operate("right_shift", [words, 8])
       .cast("int32")
@@ -162,24 +168,23 @@ export class RandomStream {
 
   uniform<const S extends readonly Extent[], D extends Float = "float32">(
     shape: S,
-    { min = 0, max = 1, dtype }: Range<D> = {},
+    options: Range<D> = {},
   ): Tensor<NoInfer<D>, S["length"]> {
+    const { min, max, dtype } = rangeFrom(options);
     return this.unit(shape)
-      .cast(dtype ?? "float32")
+      .cast(dtype)
       .mul(max - min)
       .add(min) as never;
   }
 
   normal<const S extends readonly Extent[], D extends Float = "float32">(
     shape: S,
-    { mean = 0, deviation = 1, dtype }: Spread<D> = {},
+    options: Spread<D> = {},
   ): Tensor<NoInfer<D>, S["length"]> {
+    const { mean, deviation, dtype } = spreadFrom(options);
     const radius = operate("sqrt", [operate("log", [operate("subtract", [1, this.unit(shape)])]).mul(-2)]);
     const standard = radius.mul(operate("cos", [this.unit(shape).mul(2 * Math.PI)]));
-    return standard
-      .cast(dtype ?? "float32")
-      .mul(deviation)
-      .add(mean) as never;
+    return standard.cast(dtype).mul(deviation).add(mean) as never;
   }
 
   /** Zeroes each element with the chance `rate`, and scales the others so that the mean stays. */

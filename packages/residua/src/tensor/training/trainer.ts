@@ -18,7 +18,7 @@ import type { KernelProfile } from "../../compile/profile.js";
 import { fillTensor } from "../../formats/convert.js";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors.js";
 import { checkLoss, differentiated } from "../control/gradients.js";
-import { fail } from "../errors.js";
+import { checkFunctions, fail } from "../errors.js";
 import { div, mapTree } from "../functions.js";
 import {
   argumentNames,
@@ -102,11 +102,12 @@ function checkSettings(
   { optimiser, clipNorm, loss }: TrainerOptions<unknown, never, unknown>,
   weights: ReadonlyMap<string, Stored>,
 ): void {
-  if (typeof loss !== "function") fail(`expected a function for loss, got ${showValue(loss)}`);
-  if (typeof optimiser?.rule !== "function") fail(`expected an optimiser such as adamW(), got ${showValue(optimiser)}`);
+  checkFunctions("the option loss", loss);
+  if (typeof optimiser?.rule !== "function")
+    fail(`the option optimiser: expected one such as adamW(), got ${showValue(optimiser)}`);
   if (clipNorm !== undefined && !(clipNorm > 0 && clipNorm < Infinity))
     fail(`expected a positive number for clipNorm, got ${showValue(clipNorm)}`);
-  if (weights.size === 0) fail("there are no weights to train");
+  if (weights.size === 0) fail("the option weights holds nothing to train");
   for (const [name, { dtype }] of weights) {
     if (!isFloat(dtype) || isHalf(dtype)) fail(`expected float32 or float64 for the weight ${name}, got ${dtype}`);
     if (name.startsWith(OWN_PREFIX))

@@ -1,6 +1,18 @@
-import { add, constantOf, type Dim, type Expr, floorDiv, int, mul, printDim, size, sub } from "@residua/ir-core";
-import { simplified } from "@residua/ops";
-import { showValue } from "@residua/runtime";
+import {
+  type Atom,
+  type AttributeValue,
+  add,
+  constantOf,
+  type Expr,
+  floorDiv,
+  int,
+  mul,
+  printExpr,
+  size,
+  sub,
+} from "@residua/ir-core";
+import { mapAttributes, simplified } from "@residua/ops";
+import { type DType, showValue } from "@residua/runtime";
 import { fail } from "../errors.js";
 import { recording } from "../trace/recording.js";
 
@@ -13,49 +25,69 @@ export function refuseAsNumber(what: string, advice: string): never {
 
 /** An extent that is known only at run time. It serves in shapes, and as an operand. */
 export class Size {
-  constructor(readonly dim: Dim) {}
+  /** An expression over named dimensions, or a function that reads as int32 what one value carries for itself. */
+  constructor(readonly source: Expr | (() => Atom)) {}
 
   add(other: Extent): number | Size {
-    return this.combine(add, other);
+    return this.combine(add, "add", other);
   }
 
   sub(other: Extent): number | Size {
-    return this.combine(sub, other);
+    return this.combine(sub, "subtract", other);
   }
 
   mul(other: Extent): number | Size {
-    return this.combine(mul, other);
+    return this.combine(mul, "multiply", other);
   }
 
   floorDiv(other: Extent): number | Size {
-    return this.combine(floorDiv, other);
+    return this.combine(floorDiv, "floor_divide", other);
   }
 
   toString(): string {
-    return printDim(this.dim);
+    return typeof this.source === "function" ? "?" : printExpr(this.source);
   }
 
   [Symbol.toPrimitive](hint: string): string {
     return hint === "string" ? this.toString() : refuseAsNumber(`the extent ${this}`, "use its methods, such as mul");
   }
 
-  private combine(operation: (a: Expr, b: Expr) => Expr, other: Extent): number | Size {
-    return extentOf(simplified(operation(exprOf(this), exprOf(other))));
+  private combine(operation: (a: Expr, b: Expr) => Expr, op: string, extent: Extent): number | Size {
+    const other = sizeOf(extent);
+    if (typeof this.source !== "function" && typeof other.source !== "function")
+      return extentOf(simplified(operation(this.source, other.source)));
+    return new Size(() => recording().operate(op, [sizeAtom(this, "int32"), sizeAtom(other, "int32")], {}));
   }
 }
 
-export const extentOf = (dim: Dim): number | Size => (dim === "?" ? undefined : constantOf(dim)) ?? new Size(dim);
+export const extentOf = (e: Expr): number | Size => constantOf(e) ?? new Size(e);
 
-export function exprOf(extent: Extent): Expr {
-  if (extent instanceof Size)
-    return extent.dim === "?" ? fail("an extent that depends on data cannot be used in a shape") : extent.dim;
-  if (typeof extent !== "string")
-    return Number.isSafeInteger(extent) ? int(extent) : fail(`expected a whole number, got ${showValue(extent)}`);
-  return recording().sizes.has(extent) ? size(extent) : fail(`no argument has a dimension named ${extent}`);
+export function sizeOf(extent: Extent): Size {
+  if (extent instanceof Size) return extent;
+  if (typeof extent === "string")
+    return recording().sizes.has(extent) ? new Size(size(extent)) : fail(`no argument has a dimension named ${extent}`);
+  return Number.isSafeInteger(extent)
+    ? new Size(int(extent))
+    : fail(`expected a whole number, got ${showValue(extent)}`);
 }
 
-/** As an attribute of an operator. */
-export function attributeOf(extent: Extent): number | Expr {
-  const e = exprOf(extent);
-  return constantOf(e) ?? e;
+/** As a tensor of rank 0. */
+export function sizeAtom({ source }: Size, dtype: DType): Atom {
+  if (typeof source !== "function") return recording().operate("size_values", [], { values: [source], dtype });
+  return dtype === "int32" ? source() : recording().operate("cast", [source()], { dtype });
+}
+
+export type SizedAttribute = AttributeValue | Size | readonly SizedAttribute[];
+export type SizedAttributes = Readonly<Record<string, SizedAttribute>>;
+
+/** Calls an operator. An extent that no expression gives becomes a `?` among the attributes, and one more operand. */
+export function operateWithSizes(op: string, args: readonly Atom[], given: SizedAttributes): Atom {
+  const operands = [...args];
+  const attrs = mapAttributes(given as Record<string, AttributeValue>, (leaf: SizedAttribute) => {
+    if (!(leaf instanceof Size)) return leaf as AttributeValue;
+    if (typeof leaf.source !== "function") return constantOf(leaf.source) ?? leaf.source;
+    operands.push(leaf.source());
+    return "?";
+  });
+  return recording().operate(op, operands, attrs);
 }

@@ -1,21 +1,22 @@
 // What a `Tensor` is at run time. Each method is one or a few Relay operators, which do the checking.
-import {
-  type Atom,
-  type Attributes,
-  constant,
-  constantOf,
-  printType,
-  type TensorType,
-  toBytes,
-} from "@residua/ir-core";
+import { type Atom, constant, printType, type TensorType, toBytes } from "@residua/ir-core";
 import { VAST } from "@residua/ops";
 import { type DType, showValue } from "@residua/runtime";
 import { fillTensor } from "../../formats/convert.js";
-import { fail, located } from "../errors.js";
+import { checkOptions, fail, located } from "../errors.js";
 import { type Recorded, recording } from "../trace/recording.js";
 import { fieldsOf } from "../trace/tuples.js";
 import { checkedArray, checkedDType, copyOf, defaultDType, isArrayValue, isLiteral } from "./arrays.js";
-import { attributeOf, type Extent, exprOf, extentOf, refuseAsNumber, Size } from "./size.js";
+import {
+  type Extent,
+  extentOf,
+  operateWithSizes,
+  refuseAsNumber,
+  Size,
+  type SizedAttributes,
+  sizeAtom,
+  sizeOf,
+} from "./size.js";
 
 /** The dtype that `value` has whatever stands beside it. */
 export const ownDType = (value: unknown): DType | undefined =>
@@ -27,7 +28,7 @@ export const likelyDType = (value: unknown): DType =>
 /** A literal or an extent gets the dtype `wanted`. */
 export function operandAtom(value: unknown, wanted: DType = likelyDType(value)): Atom {
   if (value instanceof TracedTensor) return recording().use(value.recorded);
-  if (value instanceof Size) return recording().operate("size_values", [], { values: [exprOf(value)], dtype: wanted });
+  if (value instanceof Size) return sizeAtom(value, wanted);
   if (isArrayValue(value)) return recording().constantFor(value, () => constant(toBytes(copyOf(checkedArray(value)))));
   if (!isLiteral(value)) fail(`expected a tensor or a number, got ${showValue(value)}`);
   return constant(toBytes(located(() => fillTensor(wanted, [], () => value, "a literal"))));
@@ -42,11 +43,11 @@ export function operandAtoms(operands: readonly unknown[]): Atom[] {
   return operands.map((operand) => operandAtom(operand, dtype));
 }
 
-export const operate = (op: string, operands: readonly unknown[], attrs: Attributes = {}): TracedTensor =>
-  tensorAt(recording().operate(op, operandAtoms(operands), attrs));
+export const operate = (op: string, operands: readonly unknown[], attrs: SizedAttributes = {}): TracedTensor =>
+  tensorAt(operateWithSizes(op, operandAtoms(operands), attrs));
 
-export function shapeAttribute(shape: readonly Extent[]): Attributes[string] {
-  return Array.isArray(shape) ? shape.map(attributeOf) : fail(`expected a shape as an array, got ${showValue(shape)}`);
+export function shapeAttribute(shape: readonly Extent[]): Size[] {
+  return Array.isArray(shape) ? shape.map(sizeOf) : fail(`expected a shape as an array, got ${showValue(shape)}`);
 }
 
 type Axes = number | readonly number[] | undefined;
@@ -66,7 +67,8 @@ export class TracedTensor {
   }
 
   get shape(): (number | Size)[] {
-    return this.type.shape.map(extentOf);
+    const read = (axis: number) => () => operandAtom(operate("shape_of", [this]).at(axis));
+    return this.type.shape.map((dim, axis) => (dim === "?" ? new Size(read(axis)) : extentOf(dim)));
   }
 
   toString(): string {
@@ -142,10 +144,11 @@ export class TracedTensor {
     return dtype === this.dtype ? this : operate("cast", [this], { dtype: checkedDType(dtype) });
   }
 
-  reduced(op: string, axes?: Axes, options?: Kept, ...others: TracedTensor[]): TracedTensor {
+  reduced(op: string, axes?: Axes, options: Kept = {}, ...others: TracedTensor[]): TracedTensor {
+    checkOptions(op, options, ["keepDims"]);
     // To Relay no axes means all of them, and to NumPy none.
     if (Array.isArray(axes) && axes.length === 0) fail(`${op} needs at least one axis; give none for all of them`);
-    return operate(op, [this, ...others], { axis: axes ?? [], keepdims: options?.keepDims ?? false });
+    return operate(op, [this, ...others], { axis: axes ?? [], keepdims: options.keepDims ?? false });
   }
 
   variance(axes: Axes, options: Kept): TracedTensor {
@@ -187,7 +190,7 @@ export class TracedTensor {
   }
 
   slice(axis: number, start: Extent, end?: Extent, step = 1): TracedTensor {
-    const range = { begin: [attributeOf(start)], end: [attributeOf(end ?? Math.sign(step) * VAST)] };
+    const range = { begin: [sizeOf(start)], end: [sizeOf(end ?? Math.sign(step) * VAST)] };
     return operate("slice", [this], { ...range, strides: [step], axes: [axis] });
   }
 
@@ -202,17 +205,16 @@ export class TracedTensor {
   }
 
   /** A fixed place on `axis`, counted from the start. */
-  private place(index: number, axis: number): number | Size {
+  private place(index: number, axis: number): Extent {
     const extent = this.shape.at(axis) ?? fail(`axis ${axis} is out of range for rank ${this.rank}`);
-    const fixed = constantOf(exprOf(index))!;
-    if (extent instanceof Size) return fixed < 0 ? extent.add(fixed) : fixed;
-    if (fixed < -extent || fixed >= extent) fail(`index ${index} is out of range for an extent of ${extent}`);
-    return fixed < 0 ? fixed + extent : fixed;
+    if (extent instanceof Size) return index < 0 ? extent.add(index) : sizeOf(index);
+    if (index < -extent || index >= extent) fail(`index ${index} is out of range for an extent of ${extent}`);
+    return sizeOf(index < 0 ? index + extent : index);
   }
 
   at(index: unknown, axis = 0): TracedTensor {
     if (typeof index !== "number") return this.take(index, axis);
-    return operate("narrow", [this], { axis, start: attributeOf(this.place(index, axis)), length: 1 }).squeeze(axis);
+    return operate("narrow", [this], { axis, start: sizeOf(this.place(index, axis)), length: 1 }).squeeze(axis);
   }
 
   take(indices: unknown, axis = 0): TracedTensor {
@@ -228,7 +230,7 @@ export class TracedTensor {
 
   oneHot(depth: Extent, dtype: DType = "float32"): TracedTensor {
     const [on, off] = [1, 0].map((value) => traced(value, checkedDType(dtype)));
-    return operate("one_hot", [this, on, off], { depth: attributeOf(depth) });
+    return operate("one_hot", [this, on, off], { depth: sizeOf(depth) });
   }
 }
 
