@@ -18,7 +18,7 @@ def @main(%onnx::Add_0 {virtual_device=${DEVICE}}: Tensor[(2), float32] /* ty=Te
 }
 
 def @tvmgen_default_npu_main_0(%npu_0_i0: Tensor[(2), float32], Inline=1, Compiler="npu", global_symbol="tvmgen_default_npu_main_0", Primitive=1) -> Tensor[(2), float32] {
-  %5 = reshape_like(%npu_0_i0, %npu_0_i0);
+  %5 = reshape_like(%npu_0_i0, %npu_0_i0, lhs_end=None, rhs_end=None);
   strided_slice(%5, begin=[0i64], end=[9223372036854775807i64], strides=[1i64], axes=None)
 }`;
 

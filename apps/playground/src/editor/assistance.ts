@@ -72,5 +72,5 @@ function typeAt({ state: { doc } }: EditorView, position: number, side: number):
 
 export const assistance: Extension = [
   autocompletion({ override: [complete], icons: false }),
-  hoverTooltip(typeAt, { hoverTime: 150 }),
+  hoverTooltip(typeAt, { hoverTime: 150, hideOnChange: true }),
 ];

@@ -35,7 +35,8 @@ export const EXAMPLES: readonly Example[] = [
   }),
   example("Image filter", "graph", imageFilter, { photo: { text: "picture" }, ink: { type: "float32", text: "2" } }),
   example("Train a network live", "graph", training, {
+    weights: { type: `(${Array(3).fill("Tensor[(54, 48), float32]").join(", ")})`, text: "(random, zeros, zeros)" },
     target: { text: "picture" },
-    rate: { type: "float32", text: "25" },
+    rate: { type: "float32", text: "0.01" },
   }),
 ];

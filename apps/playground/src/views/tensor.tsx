@@ -18,7 +18,7 @@ type Colour = readonly [red: number, green: number, blue: number];
 
 const MOST_CELLS = { rows: 24, columns: 24 };
 const LONGEST_CANVAS_SIDE = 1024;
-const SHOWN_SIZE = { width: 300, height: 168, cell: 24 };
+const SHOWN_SIZE = { width: 256, height: 168, cell: 24 };
 const COLOURS = { negative: [33, 102, 172], zero: [244, 244, 240], positive: [200, 62, 38], other: [0, 0, 0] } as const;
 
 const upTo = (count: number) => Array.from({ length: count }, (_, i) => i);

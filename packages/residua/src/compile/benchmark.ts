@@ -34,18 +34,24 @@ export function benchmark(run: () => unknown, budgetMs: number): Benchmark {
   return { runs, medianMs: quantile(0.5), fastestMs: quantile(0), slowMs: quantile(0.9) };
 }
 
-/** What each kernel of a program compiled with `profile` costs in one run, on average, once it is warm. */
+const PROFILE_BATCHES = 5;
+
+/**
+ * What each kernel of a program compiled with `profile` costs in one run, once it is warm. It is the median of a few
+ * batches, since one interruption would be charged to whichever kernel it met.
+ */
 export function profilePerRun(program: CompiledProgram, args: Arguments, budgetMs: number): KernelProfile[] {
   const call = program.bind(args);
-  const { runs } = benchmark(call.run, budgetMs / 2);
+  const { runs: affordable } = benchmark(call.run, budgetMs / 2);
+  const runs = Math.ceil(affordable / PROFILE_BATCHES);
   program.profile();
-  for (let i = 0; i < runs; i++) call.run();
-  const totals = program.profile();
+  const batches = Array.from({ length: Math.min(PROFILE_BATCHES, affordable) }, () => {
+    for (let i = 0; i < runs; i++) call.run();
+    return program.profile();
+  });
   call.dispose();
-  return totals.map((kernel) => ({
-    ...kernel,
-    calls: kernel.calls / runs,
-    ms: kernel.ms / runs,
-    operations: kernel.operations / runs,
-  }));
+  return batches[0]!.map((_, i) => {
+    const kernel = batches.map((batch) => batch[i]!).sort((a, b) => a.ms - b.ms)[batches.length >> 1]!;
+    return { ...kernel, calls: kernel.calls / runs, ms: kernel.ms / runs, operations: kernel.operations / runs };
+  });
 }

@@ -47,6 +47,8 @@ const fixedCount = (tensor: Tensor): number => elementCount(tensor.shape.map((ex
 /** Applies one operator to what its operands mean, and adds the result to the scope. */
 export class OperatorCall {
   private hasPending = false;
+  /** What a profile calls it. */
+  private label = "";
   /** While every operand is a constant, the size of the largest. */
   private basis: number | undefined = 0;
 
@@ -150,10 +152,11 @@ export class OperatorCall {
     const scalar = this.hasPending ? undefined : scalarExpression(result, scope);
     if (scalar) return scalar.kind === "literal" ? scalar : scope.let(binding.local.name, scalar);
     if (basis !== undefined && !Number.isNaN(count)) return { kind: "known", tensor: result, basis };
-    return scope.compute(binding.local.name, result, this.op);
+    return scope.compute(binding.local.name, result, this.label);
   }
 
   run(args: readonly TypedMeaning[], attrs: Attributes): Meaning {
+    this.label = typeof attrs.of === "string" ? `${this.op} of ${attrs.of}` : this.op;
     if (someAttribute(attrs, isExpr)) this.basis = undefined;
     let application = this.apply(args, attrs);
     if (!this.needsData(application)) {
