@@ -31,7 +31,8 @@ export const overlapIsCheap = (extent: number, size: number): boolean =>
 function fitsRegisters(rows: number, vectors: number, target: Target): boolean {
   // A JIT may start all the loads of a step before any of its arithmetic.
   const operands = target.jit ? rows + vectors : rows === 1 ? 1 : vectors + 1;
-  const product = target.fma && !target.jit ? 0 : 1;
+  // A single row may multiply into the register that it loaded.
+  const product = rows === 1 || (target.fma && !target.jit) ? 0 : 1;
   return rows * vectors <= MOST_ACCUMULATORS && rows * vectors + operands + product <= target.registers;
 }
 
@@ -40,7 +41,7 @@ function stepCycles(rows: number, vectors: number, depth: number, target: Target
   const loads = rows + vectors;
   const latency = target.fma ? 4 : 2.5;
   const streaming = (vectors * target.vectorBytes) / 32;
-  const busiest = Math.max(accumulators / 2, loads / 2, latency, streaming);
+  const busiest = Math.max(accumulators / 2, Math.ceil(loads / 2), latency, streaming);
   return busiest + 0.06 * loads + 0.2 + (accumulators + 8) / depth;
 }
 

@@ -19,7 +19,7 @@ const DENSITY = 0.52;
 const CYCLES = { denseVector: 0.53, sparseVector: 0.64, listing: 1.5, loopExit: 20 };
 const [FEWEST_ROWS, MOST_ROWS] = [16, 96];
 /** Each needs an accumulator and a register to load into. */
-const MOST_VECTORS = 6;
+const MOST_VECTORS = 7;
 
 export function planSparse(nest: Nest, vectorAxis: Variable, target: Target): SparsePlan | undefined {
   // With wider vectors, a piece of weights that fits the cache is too short to pay for its loop.
@@ -38,7 +38,7 @@ export function planSparse(nest: Nest, vectorAxis: Variable, target: Target): Sp
   const count = Math.ceil(estimate(extent) / lanes);
   const blocks = Math.ceil(count / MOST_VECTORS);
   const vectors = Math.ceil(count / blocks);
-  let span = Math.min(length, Math.floor((0.6 * target.l1Bytes) / (vectors * lanes * 4)));
+  let span = Math.min(length, Math.floor((0.75 * target.l1Bytes) / (vectors * lanes * 4)));
   while (length % span !== 0) span--;
   const step = Math.max(vectors * CYCLES.sparseVector, target.fma ? 4 : 3);
   const cycles = blocks * (DENSITY * step + (CYCLES.loopExit + (span < stepsOf(axes) ? vectors : 0)) / span);
