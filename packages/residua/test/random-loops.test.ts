@@ -79,7 +79,8 @@ test("random loops give what the interpreter gives", async () => {
     fc.asyncProperty(source, fc.boolean(), async (text, partialEvaluation) => {
       const program = await compile(text, { threads: 1, partialEvaluation });
       const reference = await compile(text, { target: "interp" });
-      for (const length of [0, text.includes("%r.1, %r.2") ? 4 : 67, 3]) {
+      const branches = /let %r = [^;]*; @loop/.test(text);
+      for (const length of [0, branches ? 4 : 67, 3]) {
         const args = [
           -2,
           times(length, (i) => waves(i, 1, 16)),
