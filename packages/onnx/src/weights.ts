@@ -1,8 +1,8 @@
 // A model's weights as things that its caller may supply, which training needs.
-import { attempt, type Diagnostic, type DType, refuse, type TensorBytes } from "@residua/ir-core";
+import { attempt, type Diagnostic, type DType, elementCount, refuse, type TensorBytes } from "@residua/ir-core";
 import type * as E from "fp-ts/lib/Either.js";
 import { elementType } from "./file/element-types.js";
-import type { Declaration, DeclaredDim, StoredGraph, StoredTensor } from "./file/model.js";
+import type { Declaration, DeclaredDim, StoredGraph, StoredNode, StoredTensor } from "./file/model.js";
 import { type ExternalData, tensorData } from "./file/tensor-data.js";
 import type { OnnxModel } from "./import.js";
 import { inputsOf } from "./signature.js";
@@ -23,30 +23,49 @@ const FIRST_SETTING: Readonly<Record<string, number>> = {
   Upsample: 1,
 };
 
-function addSettings(graph: StoredGraph, names: Set<string>): Set<string> {
-  for (const { operator, inputs, attributes } of graph.nodes) {
-    for (const name of inputs.slice(FIRST_SETTING[operator] ?? inputs.length)) names.add(name);
-    for (const attribute of attributes) if (attribute.graph) addSettings(attribute.graph, names);
-  }
-  return names;
-}
-
+const subgraphsOf = ({ attributes }: StoredNode): StoredGraph[] => attributes.flatMap(({ graph }) => graph ?? []);
+const graphsIn = (graph: StoredGraph): StoredGraph[] => [graph, ...graph.nodes.flatMap(subgraphsOf).flatMap(graphsIn)];
 const shapeOf = (tensor: StoredTensor): number[] => tensor.sparse?.shape ?? tensor.shape;
 
-/** The float32 initializers that have an axis, and that no operator takes as a setting. */
+/** Some exporters write weights as `Constant` nodes. */
+const constantOf = ({ operator, attributes }: StoredNode): StoredTensor | undefined =>
+  operator === "Constant" ? attributes[0]?.tensor : undefined;
+
+interface Weight {
+  readonly tensor: StoredTensor;
+  readonly isNode: boolean;
+}
+
+/** The stored tensors of a graph and of those inside it. A name that two branches each define stands for neither. */
+function weightsIn(whole: StoredGraph): Map<string, Weight> {
+  const found = new Map<string, Weight>();
+  const ambiguous = new Set<string>();
+  const add = (name: string, weight: Weight) => (found.has(name) ? ambiguous.add(name) : found.set(name, weight));
+  for (const { initializers, nodes } of graphsIn(whole)) {
+    for (const tensor of initializers) add(tensor.name, { tensor, isNode: false });
+    for (const node of nodes) if (constantOf(node)) add(node.outputs[0]!, { tensor: constantOf(node)!, isNode: true });
+  }
+  for (const name of ambiguous) found.delete(name);
+  return found;
+}
+
+/** The stored float32 tensors that no operator takes as a setting, but for lone numbers, which belong to formulas. */
 export function trainableWeights(
   { stored }: OnnxModel,
   externalData: ExternalData,
 ): E.Either<Diagnostic, Map<string, TensorBytes>> {
-  const settings = addSettings(stored.graph, new Set());
-  const isTrainable = (tensor: StoredTensor) =>
-    elementType(tensor.elementType).name === "float32" && shapeOf(tensor).length > 0 && !settings.has(tensor.name);
-  return attempt(
-    () =>
-      new Map(
-        stored.graph.initializers.filter(isTrainable).map((tensor) => [tensor.name, tensorData(tensor, externalData)]),
-      ),
+  const nodes = graphsIn(stored.graph).flatMap((graph) => graph.nodes);
+  const settings = new Set(
+    nodes.flatMap(({ operator, inputs }) => inputs.slice(FIRST_SETTING[operator] ?? inputs.length)),
   );
+  const isTrainable = ([name, { tensor, isNode }]: [string, Weight]) => {
+    const isLone = isNode ? elementCount(shapeOf(tensor)) === 1 : shapeOf(tensor).length === 0;
+    return elementType(tensor.elementType).name === "float32" && !isLone && !settings.has(name);
+  };
+  return attempt(() => {
+    const weights = [...weightsIn(stored.graph)].filter(isTrainable);
+    return new Map(weights.map(([name, { tensor }]) => [name, tensorData(tensor, externalData)]));
+  });
 }
 
 export interface GivenInput {
@@ -71,20 +90,28 @@ function declaration({ name, type }: Declaration, { dtype, shape }: GivenInput):
   return { name, type: { ...type, shape: [...shape] } };
 }
 
-/** The model with just these inputs, in these shapes. One that has the name of an initializer takes its place. */
+function without(graph: StoredGraph, names: ReadonlyMap<string, unknown>): StoredGraph {
+  const pruned = (node: StoredNode): StoredNode => ({
+    ...node,
+    attributes: node.attributes.map((each) => (each.graph ? { ...each, graph: without(each.graph, names) } : each)),
+  });
+  return {
+    ...graph,
+    initializers: graph.initializers.filter(({ name }) => !names.has(name)),
+    nodes: graph.nodes.filter((node) => !(constantOf(node) && names.has(node.outputs[0]!))).map(pruned),
+  };
+}
+
+/** The model with just these inputs, in these shapes. One that has the name of a stored tensor takes its place. */
 export function withInputs(model: OnnxModel, given: ReadonlyMap<string, GivenInput>): E.Either<Diagnostic, OnnxModel> {
   const { graph } = model.stored;
   const known = new Map(inputsOf(graph).map((input) => [input.name, input]));
-  for (const tensor of graph.initializers)
-    known.set(tensor.name, {
-      name: tensor.name,
-      type: { kind: "tensor", elementType: tensor.elementType, shape: shapeOf(tensor) },
-    });
+  for (const [name, { tensor }] of weightsIn(graph))
+    known.set(name, { name, type: { kind: "tensor", elementType: tensor.elementType, shape: shapeOf(tensor) } });
   return attempt(() => {
     const inputs = Array.from(given, ([name, input]) =>
       declaration(known.get(name) ?? refuse(`the model has no weight "${name}"`), input),
     );
-    const initializers = graph.initializers.filter(({ name }) => !given.has(name));
-    return { ...model, stored: { ...model.stored, graph: { ...graph, inputs, initializers } } };
+    return { ...model, stored: { ...model.stored, graph: { ...without(graph, given), inputs } } };
   });
 }

@@ -5,6 +5,7 @@ import * as r from "../../src/tensor/index.js";
 import { largestGap, plain } from "./evaluate.js";
 
 const FLOAT = 1;
+const TENSOR = 4;
 const floats = (name: string, dims: bigint[], floatData: number[]) => ({ name, dataType: FLOAT, dims, floatData });
 const dim = [{ value: { case: "dimParam" as const, value: "N" } }, { value: { case: "dimValue" as const, value: 2n } }];
 const port = (name: string) => ({
@@ -20,12 +21,17 @@ const bytes = toBinary(
     opsetImport: [{ version: 17n }],
     graph: {
       node: [
+        {
+          opType: "Constant",
+          output: ["gain"],
+          attribute: [{ name: "value", type: TENSOR, t: floats("", [2n], [1, 1]) }],
+        },
         { opType: "MatMul", input: ["x", "fc.weight"], output: ["h"] },
         { opType: "BatchNormalization", input: ["h", "gain", "shift", "mean", "variance"], output: ["y"] },
       ],
       initializer: [
         floats("fc.weight", [2n, 2n], [2, 4, 6, 8]),
-        floats("gain", [2n], [1, 1]),
+
         floats("shift", [2n], [0, 0]),
         floats("mean", [2n], [0, 0]),
         floats("variance", [2n], [4, 4]),
@@ -52,7 +58,9 @@ test("a model is a function: it is called twice, on derived sizes, and different
 });
 
 test("its weights are parameters on request, but for its statistics", async () => {
-  expect(Object.keys(model.weights())).toEqual(["fc.weight", "gain", "shift"]);
+  expect(Object.keys(model.weights())).toEqual(["fc.weight", "shift", "gain"]);
+  const regained = await r.compile([r.f32(2)], (gain) => model([r.array([[1, 0]])], { gain })[0].as("float32", 2));
+  expect(largestGap(regained.run(r.array([3, 5])), [3, 10])).toBeLessThan(1e-4);
   const trainer = await r.trainer({
     weights: model.weights((name) => name.startsWith("fc.")),
     inputs: [r.f32(2, 2)],
