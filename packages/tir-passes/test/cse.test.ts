@@ -1,4 +1,16 @@
-import { add, cast, type Expr, forEachStatement, int, load, mul, operandsOf, printExpr, sub } from "@residua/ir-core";
+import {
+  add,
+  cast,
+  type Expr,
+  forEachStatement,
+  int,
+  literal,
+  load,
+  mul,
+  operandsOf,
+  printExpr,
+  sub,
+} from "@residua/ir-core";
 import { expect, test } from "vitest";
 import { eliminateCommonSubexpressions, type NormalForm } from "../src/index.js";
 import { expectSameResults, kernel, type Params } from "./run.js";
@@ -45,4 +57,9 @@ test("a load is not reused past a store that may alias it, nor a variable past i
     b.store(out, add(at, 1), load("float32", x, n));
   });
   expect(eliminateCommonSubexpressions(before)).toBe(before);
+});
+
+test("zero and negative zero are different values", () => {
+  const scaled = (x: Expr, zero: number) => mul(load("float32", x, int(1)), literal("float32", zero));
+  expect(formsThatShare(({ x }) => [scaled(x, 0), scaled(x, -0)])).toEqual([]);
 });
