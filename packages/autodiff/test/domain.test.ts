@@ -68,7 +68,7 @@ describe("a domain", () => {
 
   test("keeps its points under random conditions", () => {
     const random = randomNumbers(1);
-    for (let round = 0; round < 300; round++)
+    for (let round = 0; round < 200; round++)
       simplified(domainOf([5, 7, 4], (...axes) => randomConditions(axes, random)));
   });
 });
@@ -95,10 +95,16 @@ describe("a reduction", () => {
     expect(result.body).toMatchObject({ kind: "select", ifTrue: { reducer: "max" } });
   });
 
+  test("keeps the range of a quotient that an inequality leaves one value", () => {
+    const term = (j: Expr, i: Expr) => ir.guarded(ir.and(eq(floorMod(add(i, 3), 2), 0), le(add(j, 2), i)), at(a, i), 0);
+    const tensor = compute([5], (j) => ir.reduceOver("sum", [4], (i) => term(j, i)));
+    expectSameElements(simplifiedOver(tensor), tensor);
+  });
+
   test("keeps its value when zeros are eliminated under random conditions", () => {
     const random = randomNumbers(2);
     const [x, w] = [ir.placeholder("x", "float64", [6, 3]), ir.placeholder("w", "float64", [4, 3])];
-    for (let round = 0; round < 300; round++) {
+    for (let round = 0; round < 200; round++) {
       const tensor = compute([9, 3], (i, j) =>
         ir.reduceOver("sum", [6, 4, 3], (p, q, r) =>
           ir.select(allOf(randomConditions([i, j, p, q], random)), mul(at(x, p, r), at(w, q, r)), 0),

@@ -42,6 +42,8 @@ function dropUnitAxes(system: System): void {
 
 /** Leaves out each condition that follows from the ranges and from those before it. */
 function simplifyConditions(system: System): void {
+  // What implied a range may go now, so the range has to stand for itself.
+  system.implied.clear();
   const kept = system.within((analyser) =>
     system.conditions.flatMap((condition) => {
       const simple = analyser.simplify(condition);

@@ -19,6 +19,7 @@ import {
   axesOf,
   bindAxes,
   hasReduction,
+  isBox,
   isZero,
   mentions,
   staysInBounds,
@@ -84,7 +85,7 @@ function inTwoStages(
   term: Expr,
 ): Compute | undefined {
   const tied = axes.filter(({ variable }) => conditions.some((condition) => mentions(condition, variable)));
-  if (!staysInBounds(term, analyserOver([...outer, ...axes]))) return undefined;
+  if (!isBox(axes) || !staysInBounds(term, analyserOver([...outer, ...axes]))) return undefined;
   const free = axes.filter((axis) => !tied.includes(axis));
   const partial = extractTensor("partial", sumOver(free, term), { axes: [...outer, ...tied], guards: [] });
   return arrange(name, outer, simplifySum({ axes: tied, conditions }, partial, analyserOver(outer))).tensor;
