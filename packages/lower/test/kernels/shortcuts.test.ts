@@ -21,6 +21,9 @@ const GRAPHS = {
     const x = op("nn.conv", [input([1, 2, 5, 7]), weight([20, 2, 1, 1])]);
     return op("nn.relu", [op("nn.conv_transpose", [x, weight([20, 1, 2, 2])], { strides: [2] })]);
   },
+  "a product whose run-time factor is copied into panels": ({ op, input }) =>
+    op("nn.matmul", [input([32, 9]), input([9, 128])]),
+  "running sums along several rows": ({ op, input }) => op("cumsum", [input([6, 7])], { axis: 1 }),
   "scalings on both sides of an activation": (b) => {
     const product = b.op("nn.conv", [b.input([1, 5, 4, 7]), b.weight([20, 5, 1, 1])]);
     const normal = ["subtract", "multiply", "add"].reduce((x, name) => perChannel(b, name, x), product);

@@ -12,11 +12,12 @@ import {
 } from "@residua/ir-core";
 import { estimate } from "../extent.js";
 import type { Body } from "../graph/stage.js";
-import { type Orientation, orient } from "../schedule/orient.js";
+import { type Orientation, orient, slides } from "../schedule/orient.js";
 import { allocate, type Storage } from "../storage.js";
 import { flatten, writeTo } from "./flatten.js";
-import { type Access, allAxes, isUnitStride, type Nest, strideOf, type View } from "./nest.js";
+import { type Access, allAxes, factorsOf, isUnitStride, type Nest, strideOf, type View } from "./nest.js";
 import { stepsInData } from "./padding.js";
+import { inPanels } from "./panels.js";
 import { peelEnds } from "./peel.js";
 import { splitAxes } from "./split-axes.js";
 
@@ -80,14 +81,22 @@ export function placeBody(original: Body, tensor: Tensor, storage: Storage, targ
   if (limits) nest = { ...nest, reduction: { ...nest.reduction!, limits } };
 
   const before: PlacedNest[] = [];
-  if (transposed) {
-    const distance = (axis: Axis) => estimate(strideOf(transposed, axis.variable));
-    const own = allAxes(nest).filter((axis) => transposed.strides.has(axis.variable));
-    const axes = own.sort((a, b) => distance(b) - distance(a));
-    const copy = temporary(transposed, axes, vectorAxis!);
-    before.push(copying(transposed, copy, axes, members));
-    nest = { ...nest, reads: nest.reads.map((read) => (read === transposed ? copy : read)) };
+  const mayPack =
+    orientation.template === "contraction" &&
+    !slides(factorsOf(nest)!.find((factor) => factor.strides.has(vectorAxis!))!, nest);
+  const panels = mayPack ? inPanels(nest, vectorAxis!, target) : undefined;
+  nest = panels?.nest ?? nest;
+  const moved = panels?.factor ?? transposed;
+  if (moved) {
+    const isSummed = (axis: Axis) => Number(panels !== undefined && nest.reduction!.axes.includes(axis));
+    const distance = (axis: Axis) => estimate(strideOf(moved, axis.variable));
+    const own = allAxes(nest).filter((axis) => moved.strides.has(axis.variable));
+    const axes = own.sort((a, b) => isSummed(a) - isSummed(b) || distance(b) - distance(a));
+    const copy = temporary(moved, axes, vectorAxis!);
+    before.push(copying(moved, copy, axes, members));
+    nest = { ...nest, reads: nest.reads.map((read) => (read === moved ? copy : read)) };
   }
+
   const along = nest.axes.find((axis) => axis.variable === vectorAxis);
   const isScattered = along && !isUnitStride(nest.output, along.variable) && (constantOf(along.extent) ?? 4) >= 4;
   if (!isScattered) return [...before, { nest, orientation, members }];

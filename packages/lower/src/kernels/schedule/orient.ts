@@ -61,7 +61,7 @@ function byStride(access: Access, axes: readonly Axis[]): Axis[] {
 }
 
 /** Whether an axis of the result and one of the reduction walk over the same elements, as in a convolution. */
-function slides(access: Access, { axes, reduction }: Computation): boolean {
+export function slides(access: Access, { axes, reduction }: Pick<Computation, "axes" | "reduction">): boolean {
   const reach = (axis: Axis) => Math.abs(estimate(strideOf(access, axis.variable))) * estimate(axis.extent);
   const step = (axis: Axis) => Math.abs(estimate(strideOf(access, axis.variable)));
   return byStride(access, axes).some((a) =>

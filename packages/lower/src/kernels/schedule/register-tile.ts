@@ -40,7 +40,9 @@ function stepCycles(rows: number, vectors: number, depth: number, target: Target
   const accumulators = rows * vectors;
   const loads = rows + vectors;
   const latency = target.fma ? 4 : 2.5;
-  const streaming = (vectors * target.vectorBytes) / 32;
+  // A panel that overflows the second cache comes more slowly.
+  const streaming =
+    (vectors * target.vectorBytes) / (depth * vectors * target.vectorBytes > target.l2Bytes / 2 && rows > 1 ? 16 : 32);
   const busiest = Math.max(accumulators / 2, Math.ceil(loads / 2), latency, streaming);
   return busiest + 0.06 * loads + 0.2 + (accumulators + 8) / depth;
 }

@@ -158,6 +158,14 @@ function acrossLanesSchedule(
   return { ...base, rowAxis: rowAxis?.variable, rows, vectors };
 }
 
+/** Where each step waits for the one before, as in a running sum, a few independent rows go along together. */
+function chainsSchedule(nest: Nest, base: Schedule): Schedule {
+  const [row, chain] = nest.axes.slice(-2);
+  const isIndependent = (axis: Axis) => nest.ordering!.independent.includes(axis.variable);
+  if (base.vectorAxis || !chain || isIndependent(chain) || !isIndependent(row!)) return base;
+  return { ...base, vectorAxis: chain.variable, rowAxis: row!.variable, rows: Math.min(4, estimate(row!.extent)) };
+}
+
 /** Where the innermost axis is too short for a vector, its steps become the rows of a tile along the next axis. */
 function interleavedSchedule(nest: Nest, base: Schedule, target: Target): Schedule | undefined {
   const [along, short] = nest.axes.slice(-2);
@@ -206,7 +214,7 @@ export function chooseSchedule(
   }
   if (vectorAxis && template === "window" && lanes > 1 && !costly)
     return windowSchedule(nest, base, vectorCount, target);
-  if (template === "ordered") return base;
+  if (template === "ordered") return chainsSchedule(nest, base);
   const interleaved = template === "elementwise" && lanes === 1 && interleavedSchedule(nest, base, target);
   if (interleaved) return interleaved;
 
