@@ -1,0 +1,62 @@
+import { type Axis, byteWidth, constantOf, int, type Target } from "@residua/ir-core";
+import { estimate, staticFactor } from "../extent.js";
+import { type Access, allAxes, factorsOf, footprint, isPackable, type Nest, stepsOf, strideOf } from "../nest/nest.js";
+import { productTile } from "./register-tile.js";
+
+import type { Schedule } from "./schedule.js";
+
+/** Rows whose stride is a multiple of the page size fall in one set of the first-level cache. */
+function mostRowsOf(access: Access, axis: Axis): number {
+  const stride = constantOf(strideOf(access, axis.variable));
+  return stride === undefined || (stride * byteWidth(access.dtype)) % 2048 === 0 ? 8 : 14;
+}
+
+export function productSchedule(nest: Nest, base: Schedule, vectorCount: number, target: Target): Schedule {
+  const factors = factorsOf(nest)!;
+  const [wide, narrow] = factors[0].strides.has(base.vectorAxis!) ? factors : [factors[1], factors[0]];
+  const depth = stepsOf(nest.reduction!.axes);
+  let tile = productTile(int(1), vectorCount, depth, 1, target);
+  let rowAxis: Axis | undefined;
+  const mayBeFew = ({ extent }: Axis) =>
+    nest.axes.length === 2 && extent.kind !== "literal" && staticFactor(extent) === 1;
+  for (const axis of nest.axes.filter(({ variable }) => !wide.strides.has(variable))) {
+    // A batch that is known only at run time is often 1, and then only a wide tile keeps the processor busy.
+    const fewestVectors = mayBeFew(axis) ? (target.registers >= 32 ? 6 : 4) : 1;
+    const candidate = productTile(axis.extent, vectorCount, depth, mostRowsOf(narrow, axis), target, fewestVectors);
+    const cycles = candidate.cycles / estimate(axis.extent);
+    // An inner axis wins a near tie, since its rows are closer together.
+    if (cycles <= tile.cycles * 1.1) [tile, rowAxis] = [{ ...candidate, cycles }, axis];
+  }
+  const width = byteWidth(wide.dtype);
+  const wideBytes = depth * vectorCount * base.lanes * width;
+  const streamed = wideBytes > target.l2Bytes / (isPackable(wide, allAxes(nest)) ? 32 : 4);
+  const rowBytes =
+    Math.min(depth, 1.5 * estimate(strideOf(narrow, rowAxis?.variable ?? base.vectorAxis!)) || depth) * width;
+  const rowsPerPanel = streamed ? Math.ceil(target.l2Bytes / 2 / Math.max(rowBytes, 256)) : undefined;
+  const lines = nest.axes.filter((axis) => axis !== rowAxis && !wide.strides.has(axis.variable));
+  const tiles = stepsOf(lines) * Math.ceil(estimate(rowAxis?.extent ?? int(1)) / tile.rows);
+  const tap = nest.reduction!.axes.at(-1)!;
+  // A narrow tile is bound by its loads, and the steps of a window share most of theirs.
+  const isShortTap =
+    !target.jit &&
+    tile.vectors <= 2 &&
+    (constantOf(tap.extent) ?? 99) <= 9 &&
+    rowAxis !== undefined &&
+    estimate(strideOf(narrow, rowAxis.variable)) < estimate(tap.extent) * estimate(strideOf(narrow, tap.variable));
+  const prefetches = rowsPerPanel && tiles > 1 && base.lanes > 1 && isPackable(wide, allAxes(nest));
+  return {
+    ...base,
+    turns: prefetches ? Math.min(tiles, Math.ceil(rowsPerPanel / tile.rows)) : undefined,
+    rows: tile.rows,
+    exactRows: base.exact || (rowAxis !== undefined && mayBeFew(rowAxis)),
+    vectors: tile.vectors,
+    rowAxis: rowAxis?.variable,
+    rowsPerPanel,
+    unrolledAxis: isShortTap ? tap.variable : undefined,
+    splitsBlocks:
+      streamed &&
+      footprint(wide, allAxes(nest)) * width >
+        stepsOf(nest.axes.filter(({ variable }) => narrow.strides.has(variable))) * rowBytes,
+    cyclesPerStep: tile.cycles / (vectorCount * base.lanes),
+  };
+}
