@@ -18,15 +18,16 @@ function decodeHalf(bits: number, fractionBits: number): number {
   return bits & 0x8000 ? -magnitude : magnitude;
 }
 
-/** Magnitudes grow with their bits, so the nearest is found a bit at a time. Ties go to even. */
+/** Ties go to even. A fraction that rounds up to 2 carries into the exponent, so the logarithm need not be exact. */
 function encodeHalf(value: number, fractionBits: number): number {
   if (Number.isNaN(value)) return 0x7fff;
-  const magnitude = Math.abs(value);
-  let bits = 0;
-  for (let bit = 0x4000; bit > 0; bit >>= 1) if (magnitudeOf(bits | bit, fractionBits) <= magnitude) bits |= bit;
-  const middle = (magnitudeOf(bits, fractionBits) + magnitudeOf(bits + 1, fractionBits)) / 2;
-  if (magnitude > middle || (magnitude === middle && bits & 1)) bits++;
-  return Math.min(bits, infinityBits(fractionBits)) | (value < 0 || Object.is(value, -0) ? 0x8000 : 0);
+  const bias = 0x3fff >> fractionBits;
+  const magnitude = Math.min(Math.abs(value), 2 ** (bias + 1));
+  const exponent = Math.max(Math.floor(Math.log2(magnitude)), 1 - bias);
+  const steps = magnitude * 2 ** (fractionBits - exponent);
+  const nearest = Math.round(steps);
+  const fraction = nearest - steps === 0.5 ? nearest & ~1 : nearest;
+  return (((exponent + bias - 1) << fractionBits) + fraction) | (value < 0 || Object.is(value, -0) ? 0x8000 : 0);
 }
 
 /** Writes a plain value to `data[0]`, and tells whether `dtype` can hold it. Floats round. */
