@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { emptyProject, expectWorkingCommand, pnpm, run, scratch } from "./projects.mjs";
 import { manifestOf, publishedPackages, ROOT } from "./workspace.mjs";
 
@@ -34,12 +34,19 @@ run(scratch, "git", ["clone", ROOT, clone]);
 run(clone, "git", ["checkout", "-B", "main"]);
 pnpm(clone, ["install", "--frozen-lockfile"]);
 pnpm(clone, ["changeset", "version"]);
+const folders = [...publishedPackages().values()].map(({ folder }) => join(clone, relative(ROOT, folder)));
+for (const folder of folders) assert.ok(existsSync(join(folder, "CHANGELOG.md")), `${folder} has no changelog`);
 const { version } = manifestOf(join(clone, "packages/residua"));
 
 const { server, address } = await startRegistry();
 try {
   const registry = `http:${address}`;
   writeFileSync(join(clone, ".npmrc"), `registry=${registry}\n${address}:_authToken=rehearsal\n`);
+  // A manifest's own registry outranks every setting of the machine, so nothing can be published elsewhere.
+  for (const folder of folders) {
+    const manifest = manifestOf(folder);
+    writeFileSync(join(folder, "package.json"), JSON.stringify({ ...manifest, publishConfig: { registry } }));
+  }
   pnpm(clone, ["exec", "pnpm", `--registry=${registry}`, "release", "--no-git-tag"], { TURBO_TELEMETRY_DISABLED: "1" });
 
   const project = emptyProject("user");
@@ -50,7 +57,6 @@ try {
   run(project, "npm", ["install", "--registry", registry, ...names]);
   for (const name of names) {
     assert.equal(manifestOf(join(project, "node_modules", name)).version, version, `the version of ${name}`);
-    assert.ok(existsSync(publishedPackages().get(name).folder.replace(ROOT, `${clone}/`).concat("/CHANGELOG.md")));
   }
   expectWorkingCommand(project);
   console.log(`${names.length} packages were released as ${version}, and the installed command works`);
