@@ -41,13 +41,13 @@ const { version } = manifestOf(join(clone, "packages/residua"));
 const { server, address } = await startRegistry();
 try {
   const registry = `http:${address}`;
-  writeFileSync(join(clone, ".npmrc"), `registry=${registry}\n${address}:_authToken=rehearsal\n`);
+  writeFileSync(join(clone, ".npmrc"), `${address}:_authToken=rehearsal\n`);
   // A manifest's own registry outranks every setting of the machine, so nothing can be published elsewhere.
   for (const folder of folders) {
     const manifest = manifestOf(folder);
     writeFileSync(join(folder, "package.json"), JSON.stringify({ ...manifest, publishConfig: { registry } }));
   }
-  pnpm(clone, ["exec", "pnpm", `--registry=${registry}`, "release", "--no-git-tag"], { TURBO_TELEMETRY_DISABLED: "1" });
+  pnpm(clone, ["release", "--no-git-tag"], { TURBO_TELEMETRY_DISABLED: "1" });
 
   const project = emptyProject("user");
   // The rehearsal's registry holds nothing but this project, so the libraries of others come from the usual one.
