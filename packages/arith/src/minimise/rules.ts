@@ -78,6 +78,7 @@ const divisionRules = () => [
   rule("floordiv(a, c) + x + y", "floordiv(a + x * c, c) + y", "c != 0"),
   rule("floordiv(a, c)", "-floordiv(c - 1 - a, c)", "0 < c"),
   rule("floordiv(a, c) + floordiv(b, c) * k + y", "floordiv(floormod(b, c) + a - b, c) + y", "k == -1"),
+  rule("floordiv(a, c) + floordiv(b, c) * k + y", "y - floordiv(floormod(a, c) + b - a, c)", "k == -1"),
   rule("floordiv(a, c)", "floordiv(0 - a, 0 - c)"),
   rule("0 <= a && 0 <= c * x + b", "x == floordiv(b, 0 - c)", "c < -1 && a + c * x + b == -1 - c"),
 ];

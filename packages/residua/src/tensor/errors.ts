@@ -1,6 +1,6 @@
 import { attempt, type Diagnostic, didYouMean, type Span } from "@residua/ir-core";
 import { ResiduaError, showValue } from "@residua/runtime";
-import * as E from "fp-ts/lib/Either.js";
+import type * as E from "fp-ts/lib/Either.js";
 
 /** The end of a line of a stack trace, as V8, SpiderMonkey and JavaScriptCore write it. */
 const PLACE = /(?:^\s*at (?:async )?(?:[^(]*\()?|@)(.+?):(\d+):(\d+)\)?$/;
@@ -33,7 +33,7 @@ function refusalOf<A>(work: () => A): E.Either<Diagnostic, A> {
   try {
     return attempt(work);
   } catch (error) {
-    if (error instanceof ResiduaError) return E.left({ message: error.reason, span: error.span });
+    if (error instanceof ResiduaError) return { _tag: "Left", left: { message: error.reason, span: error.span } };
     throw error;
   }
 }
@@ -41,7 +41,7 @@ function refusalOf<A>(work: () => A): E.Either<Diagnostic, A> {
 /** Gives the user's line to what `work` refuses with no place of its own. */
 export function located<A>(work: () => A): A {
   const result = refusalOf(work);
-  return E.isRight(result) ? result.right : fail(result.left.message, result.left.span);
+  return result._tag === "Right" ? result.right : fail(result.left.message, result.left.span);
 }
 
 /** A misspelt option would otherwise be ignored, and the result quietly wrong. */

@@ -1,7 +1,8 @@
 import { local, type Module, runWork } from "@residua/ir-core";
 import type { OperatorTable } from "@residua/ops";
 import { disposable, type Signature, type Value } from "@residua/runtime";
-import { type CompiledProgram, compile as compileModule } from "../compile/compile.js";
+// Through the entry point, so that the bundler need not split it, which would slow the start of plain `compile`.
+import { type CompiledProgram, compile as compileModule } from "#compile";
 import type { CompileOptions } from "../compile/options.js";
 import type { KernelProfile } from "../compile/profile.js";
 import { checkFunctions, fail } from "./errors.js";
