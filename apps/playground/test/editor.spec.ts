@@ -25,7 +25,7 @@ test("typing gives results, errors, completions and types", async ({ playground,
 
   await playground.button("line 2:3").click();
   await page.keyboard.type("nn.rel");
-  await page.getByRole("option", { name: "nn.relu" }).click();
+  await page.getByRole("option", { name: /^nn.relu ?\(x\)/ }).click();
   await expect(page.locator(".cm-lintRange-error")).toHaveCount(0);
   await expect(page.getByLabel("Argument x")).toHaveValue("[1.5, 2, 2.5]");
   await editor.getByText("nn.relu").hover();

@@ -51,10 +51,15 @@ export async function check(job: Job): Promise<Checked> {
   return { params, outputs: outputNames.map((name, i) => ({ name, type: printTypeSignature(fields[i]!) })), types };
 }
 
+function usage(name: string): string {
+  const { operands = [], attributes = [] } = OPERATORS.lookup(name)?.describe?.() ?? {};
+  return `(${[...operands, ...attributes].join(", ")})`;
+}
+
 export function vocabulary(): Word[] {
   const heading = (definition: string) => definition.slice(0, definition.indexOf("{")).trim();
   return [
-    ...Array.from(OPERATORS.names(), (label) => ({ label, detail: "" })),
+    ...Array.from(OPERATORS.names(), (label) => ({ label, detail: usage(label) })),
     ...Object.entries(PRELUDE_FUNCTIONS).map(([name, definition]) => ({
       label: `@${name}`,
       detail: heading(definition),
