@@ -57,6 +57,7 @@ export function productSchedule(nest: Nest, base: Schedule, vectorCount: number,
       streamed &&
       footprint(wide, allAxes(nest)) * width >
         stepsOf(nest.axes.filter(({ variable }) => narrow.strides.has(variable))) * rowBytes,
-    cyclesPerStep: tile.cycles / (vectorCount * base.lanes),
+    // A single row gains less from threads, since all of it must reach each of them and come back.
+    cyclesPerStep: (tile.cycles / (vectorCount * base.lanes)) * (rowAxis ? 1 : 0.7),
   };
 }
