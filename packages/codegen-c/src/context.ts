@@ -6,8 +6,9 @@ struct residua_machine {
   /* Both are aligned to 64 bytes, and never move. */
   char *constants;
   char *workspace;
-  /* Runs each task below count, and waits for them all. Only a program with several threads calls it. */
-  void (*parallel)(const residua_machine *context, residua_task *task, const void *arguments, int64_t count);
+  /* Runs each task below count, and waits for them all. Only a program with several threads calls it.
+     The arguments take a multiple of 8 bytes, and a task may be given a copy of them that is aligned to 8. */
+  void (*parallel)(const residua_machine *context, residua_task *task, const void *arguments, size_t bytes, int64_t count);
   /* Whether the first bytes of the workspace could be made usable. */
   bool (*reserve)(const residua_machine *context, int64_t bytes);
   /* Milliseconds on a steady clock. */

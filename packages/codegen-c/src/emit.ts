@@ -103,7 +103,9 @@ function printTask(unit: Unit, graph: CallGraph, { name, params }: LoopFunction)
   const fields = params.slice(2).map((param, i) => `${unit.declaration(param, `a${i}`)};`);
   const args = ["task", "thread", ...fields.map((_, i) => `given->a${i}`)];
   return [
-    ...(fields.length > 0 ? [`typedef struct { ${fields.join(" ")} } arguments_${name};`] : []),
+    ...(fields.length > 0
+      ? [`typedef struct __attribute__((packed, aligned(8), may_alias)) { ${fields.join(" ")} } arguments_${name};`]
+      : []),
     `static void task_${name}(${CONTEXT}, const void *arguments, int64_t task, int64_t thread) {`,
     fields.length > 0 ? `  const arguments_${name} *given = arguments;` : "  (void)arguments;",
     ...(graph.needsContext.has(name) ? [] : ["  (void)context;"]),

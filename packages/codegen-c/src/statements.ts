@@ -255,7 +255,9 @@ export class StatementPrinter {
   private parallel(s: Of<"parallel">): Work<void> | undefined {
     const { name, count, args } = s;
     if (!this.graph.tasks.has(name)) return this.list(tasksInTurn(s), {});
-    const given = args.length > 0 ? `&(arguments_${name}){${this.expressions.arguments(args).join(", ")}}` : "0";
+    const type = `arguments_${name}`;
+    const given =
+      args.length > 0 ? `&(${type}){${this.expressions.arguments(args).join(", ")}}, sizeof(${type})` : "0, 0";
     this.scope.line(`context->parallel(context, task_${name}, ${given}, ${this.text(count)});`);
     return undefined;
   }

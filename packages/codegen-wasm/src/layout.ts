@@ -10,11 +10,12 @@ export const CONTROL = {
   lease: 1160,
   failed: 1164,
   sleeping: 1280,
-  pending: 1408,
-  ranges: 1536,
-  jobKind: 65536,
-  jobArguments: 65544,
+  seats: 1536,
+  job: 65536,
 } as const;
+
+/** Offsets in a thread's seat, after its range of tasks. All of it lies in one cache line. */
+export const SEAT = { pending: 8, job: 16, jobBytes: 48 } as const;
 
 /** No program's data lies below this address, so an immediate up to it never leaves a negative rest. */
 export const CONSTANTS_OFFSET = 1048576;

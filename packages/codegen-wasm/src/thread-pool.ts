@@ -1,9 +1,12 @@
 // Fork and join inside the module, written as loop IR over atomic instructions.
 //
-// Each thread has a range of tasks: one 64-bit word, with the next task in its low half and the end in its high half.
-// The owner claims from the front and others steal from the back, each with one atomic addition, so a thread meets the
-// same rows in consecutive kernels, and the caller finishes the work of any worker that is late or asleep. A thread
-// reads the job only while it holds a claim, and the job cannot change until that claim is counted as done: so a
+// Each thread has a seat, with a range of tasks: one 64-bit word, with the next task in its low half and the end in its
+// high half. The owner claims from the front and others steal from the back, each with one atomic addition, so a thread
+// meets the same rows in consecutive kernels, and the caller finishes the work of any worker that is late or asleep.
+//
+// What a short job costs is cache lines that pass between cores one after another. So the seat also has its own copy of
+// the start of the job, and its own count of unfinished tasks: one line goes out to each worker, and comes back. A
+// thread reads the job only while it holds a claim, and the job cannot change until that claim is counted as done: so a
 // worker may join at any moment.
 import {
   add,
@@ -21,6 +24,7 @@ import {
   literal,
   load,
   lt,
+  max,
   mul,
   ne,
   not,
@@ -38,7 +42,7 @@ import {
   type Variable,
   variable,
 } from "@residua/ir-core";
-import { CONSTANTS_OFFSET, CONTROL, LINE_PAIR } from "./layout.js";
+import { CONSTANTS_OFFSET, CONTROL, LINE_PAIR, SEAT } from "./layout.js";
 
 type Parallel = Extract<Statement, { kind: "parallel" }>;
 
@@ -48,7 +52,9 @@ const NAP_NANOSECONDS = 50_000;
 
 const word = (name: keyof typeof CONTROL): Expr => literal("address", CONTROL[name]);
 const plain = (name: keyof typeof CONTROL): Expr => cast("index", load("int32", word(name), int(0)));
-const rangeOf = (thread: Expr) => offset(word("ranges"), mul(thread, LINE_PAIR));
+const seatOf = (thread: Expr) => offset(word("seats"), mul(thread, LINE_PAIR));
+const pendingAt = (seat: Expr) => offset(seat, int(SEAT.pending));
+const jobAt = (seat: Expr) => offset(seat, int(SEAT.job));
 const nextOf = (range: Expr) => cast("index", range);
 const endOf = (range: Expr) => cast("index", shr(range, 32));
 const isEmpty = (range: Expr) => ge(nextOf(range), endOf(range));
@@ -64,10 +70,10 @@ class PoolBuilder extends StatementBuilder {
   read = (name: keyof typeof CONTROL): Expr => this.result("i32.atomic.load", [word(name)]);
   write = (name: keyof typeof CONTROL, value: Expr): void => this.call("i32.atomic.store", [word(name), value]);
   set = (name: keyof typeof CONTROL, value: Expr): void => this.store(word(name), 0, cast("int32", value));
-  readRange = (thread: Expr): Expr => this.result("i64.atomic.load", [rangeOf(thread)], "int64");
+  readRange = (seat: Expr): Expr => this.result("i64.atomic.load", [seat], "int64");
 
-  wait(name: keyof typeof CONTROL, expected: Expr, nanoseconds: number): void {
-    this.result("memory.atomic.wait32", [word(name), expected, literal("int64", nanoseconds)]);
+  wait(address: Expr, expected: Expr, nanoseconds: number): void {
+    this.result("memory.atomic.wait32", [address, expected, literal("int64", nanoseconds)]);
   }
 
   /** Repeats `body` until the condition that it passes to `leaveIf` holds. */
@@ -80,40 +86,54 @@ class PoolBuilder extends StatementBuilder {
   }
 }
 
-function define(name: string, params: string[], write: (b: PoolBuilder, ...params: Variable[]) => void): LoopFunction {
+/** A parameter that is only named is an index. */
+function define(
+  name: string,
+  params: (string | Variable)[],
+  write: (b: PoolBuilder, ...params: Variable[]) => void,
+): LoopFunction {
   const b = new PoolBuilder();
-  const variables = params.map((param) => variable(param));
+  const variables = params.map((param) => (typeof param === "string" ? variable(param) : param));
   write(b, ...variables);
   return { name: `pool:${name}`, params: variables, results: [], body: b.statements };
 }
 
 function fork(b: PoolBuilder, count: Expr): void {
   const threads = b.let("threads", plain("threads"));
+  const runHere = (task: Expr) => b.call("pool:run", [word("job"), task, int(0)]);
   b.if(or(le(threads, 1), le(count, 1)), () => {
-    b.for("task", count, (task) => b.call("pool:run", [task, int(0)]));
+    b.for("task", count, runHere);
     b.emit({ kind: "return", values: [] });
   });
-  b.set("pending", count);
-  const start = b.mutable("start", literal("int64", 0));
-  b.for("thread", threads, (thread) => {
-    const share = cast("int64", add(mul(add(thread, 1), count), sub(threads, 1)));
-    const end = b.let("end", div(share, cast("int64", threads)));
-    b.call("i64.atomic.store", [rangeOf(thread), or(shl(end, 32), start)]);
-    b.assign(start, end);
+  const end = b.mutable("end", cast("int64", count));
+  b.for("step", threads, (step) => {
+    const thread = b.let("thread", sub(sub(threads, 1), step));
+    const share = div(cast("int64", add(mul(thread, count), sub(threads, 1))), cast("int64", threads));
+    // The caller keeps the first task, and saves a claim.
+    const start = b.let("start", max(share, 1));
+    const seat = b.let("seat", seatOf(thread));
+    b.emit({ kind: "copy", to: jobAt(seat), from: word("job"), bytes: int(SEAT.jobBytes) });
+    b.store(pendingAt(seat), 0, cast("int32", sub(end, start)));
+    b.call("i64.atomic.store", [seat, or(shl(end, 32), start)]);
+    b.assign(end, start);
   });
   b.if(ne(b.read("sleeping"), 0), () => b.call("pool:wake", []));
+  runHere(int(0));
   b.call("pool:drain", [int(0)]);
+  b.for("thread", threads, (thread) => join(b, pendingAt(seatOf(thread))));
+}
 
+function join(b: PoolBuilder, counter: Expr): void {
   const spins = b.mutable("spins", 0);
   b.repeat((leaveIf) => {
-    const pending = b.read("pending");
+    const pending = b.result("i32.atomic.load", [counter]);
     leaveIf(eq(pending, 0));
     b.if(
       lt(spins, SPINS),
       () => b.assign(spins, add(spins, 1)),
       () => {
         b.if(ne(b.read("failed"), 0), () => b.call(".unreachable", []));
-        b.if(ne(plain("mayWait"), 0), () => b.wait("pending", pending, NAP_NANOSECONDS));
+        b.if(ne(plain("mayWait"), 0), () => b.wait(counter, pending, NAP_NANOSECONDS));
       },
     );
   });
@@ -121,26 +141,26 @@ function fork(b: PoolBuilder, count: Expr): void {
 
 function drain(b: PoolBuilder, thread: Expr): void {
   const threads = b.let("threads", plain("threads"));
-  const done = b.mutable("done", 0);
   b.for("distance", threads, (distance) => {
     const beyond = add(thread, distance);
-    const owner = b.let("owner", select(lt(beyond, threads), beyond, sub(beyond, threads)));
+    const seat = b.let("seat", seatOf(select(lt(beyond, threads), beyond, sub(beyond, threads))));
     const isOwn = eq(distance, 0);
+    const done = b.mutable("done", 0);
     b.repeat((leaveIf) => {
-      leaveIf(isEmpty(b.readRange(owner)));
+      leaveIf(isEmpty(b.readRange(seat)));
       const step = select(isOwn, literal("int64", 1), literal("int64", -(2 ** 32)));
-      const range = b.result("i64.atomic.rmw.add", [rangeOf(owner), step], "int64");
+      const range = b.result("i64.atomic.rmw.add", [seat, step], "int64");
       leaveIf(isEmpty(range));
-      b.call("pool:run", [select(isOwn, nextOf(range), sub(endOf(range), 1)), thread]);
+      b.call("pool:run", [jobAt(seat), select(isOwn, nextOf(range), sub(endOf(range), 1)), thread]);
       b.assign(done, add(done, 1));
     });
+    b.if(gt(done, 0), () => b.result("i32.atomic.rmw.add", [pendingAt(seat), sub(0, done)]));
   });
-  b.if(gt(done, 0), () => b.result("i32.atomic.rmw.add", [word("pending"), sub(0, done)]));
 }
 
 /** Returns when there may be work, or the lease has ended. */
 function idle(b: PoolBuilder, thread: Expr, lease: Expr): void {
-  const isIdle = () => and(isEmpty(b.readRange(thread)), eq(b.read("lease"), lease));
+  const isIdle = () => and(isEmpty(b.readRange(seatOf(thread))), eq(b.read("lease"), lease));
   const spins = b.mutable("spins", 0);
   b.repeat((leaveIf) => {
     b.if(not(isIdle()), () => b.emit({ kind: "return", values: [] }));
@@ -148,7 +168,7 @@ function idle(b: PoolBuilder, thread: Expr, lease: Expr): void {
     leaveIf(eq(spins, SPINS));
   });
   b.write("sleeping", int(1));
-  b.if(isIdle(), () => b.wait("sleeping", int(1), -1));
+  b.if(isIdle(), () => b.wait(word("sleeping"), int(1), -1));
 }
 
 function serve(b: PoolBuilder, thread: Expr, lease: Expr): void {
@@ -161,15 +181,18 @@ function serve(b: PoolBuilder, thread: Expr, lease: Expr): void {
   b.call("pool:wake", []);
 }
 
-/** Where each argument of a task lies in the job. */
-function argumentPlaces(args: readonly ValueType[]): Expr[] {
-  let next: number = CONTROL.jobArguments;
+/** A pointer or an index takes four bytes in a job, and not the eight of a slot. */
+const storedType = (type: ScalarType): ScalarType => (type === "index" || type === "address" ? "int32" : type);
+
+/** Where each argument lies, after the job's kind: in the copy at `start` if it reaches that far, else in the job itself. */
+function argumentPlaces(args: readonly ValueType[], start: Expr): Expr[] {
+  let end = 4;
   const places = args.map(({ type, lanes }) => {
-    const place = literal("address", next);
-    next += Math.max(8, byteWidth(type) * lanes);
-    return place;
+    const at = end;
+    end += Math.max(4, byteWidth(storedType(type)) * lanes);
+    return offset(end <= SEAT.jobBytes ? start : word("job"), int(at));
   });
-  if (next > CONSTANTS_OFFSET) throw new Error(`a task cannot take ${args.length} arguments`);
+  if (CONTROL.job + end > CONSTANTS_OFFSET) throw new Error(`a task cannot take ${args.length} arguments`);
   return places;
 }
 
@@ -195,8 +218,9 @@ export class ThreadPool {
   launch(s: Parallel): Statement[] {
     if (this.threads === 1) return tasksInTurn(s);
     const b = new PoolBuilder();
-    for (const [i, place] of argumentPlaces(s.args).entries()) b.store(place, 0, s.args[i]!);
-    b.set("jobKind", int(this.jobs.get(s.name)!.kind));
+    for (const [i, place] of argumentPlaces(s.args, word("job")).entries())
+      b.store(place, 0, cast(storedType(s.args[i]!.type), s.args[i]!));
+    b.set("job", int(this.jobs.get(s.name)!.kind));
     b.call("pool:fork", [s.count]);
     return b.statements;
   }
@@ -208,12 +232,15 @@ export class ThreadPool {
       define("drain", ["thread"], drain),
       define("idle", ["thread", "lease"], idle),
       define("serve", ["thread", "lease"], serve),
-      define("run", ["task", "thread"], (b, task, thread) => {
+      define("run", [variable("job", "address"), "task", "thread"], (b, job, task, thread) => {
         const cases = [...this.jobs].map(([name, { args }]) => {
-          const loads = argumentPlaces(args).map((place, i) => load(args[i]!.type, place, int(0), args[i]!.lanes));
+          const loads = argumentPlaces(args, job).map((place, i) => {
+            const { type, lanes } = args[i]!;
+            return cast(type, load(storedType(type), place, int(0), lanes));
+          });
           return b.collect(() => b.call(name, [task, thread, ...loads]));
         });
-        b.emit({ kind: "switch", selector: plain("jobKind"), cases });
+        b.emit({ kind: "switch", selector: load("int32", job, int(0)), cases });
       }),
       define("wake", [], (b) => {
         b.write("sleeping", int(0));

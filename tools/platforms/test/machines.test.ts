@@ -24,6 +24,17 @@ describe.each(["wasm", "c"] as const)("%s", (target) => {
     }
   });
 
+  test("a task can take more arguments than a cache line holds", async () => {
+    const names = Array.from({ length: 14 }, (_, i) => `%x${i}`);
+    const sum = `def @main(${names.map((name) => `${name}: Tensor[(n), float32]`)}) { exp(${names.join(" + ")}) }`;
+    const [one, three] = await Promise.all([1, 3].map((threads) => compile(sum, { target, threads })));
+    const args = names.map((_, i) => wave(i, 50_000));
+    const bits = (result: unknown) => Buffer.from((result as Tensor).data.buffer);
+    const expected = bits(one!.run(args));
+    expect(three!.threads).toBe(3);
+    for (let i = 0; i < 50; i++) expect(bits(three!.run(args)).equals(expected)).toBe(true);
+  });
+
   test("idle threads sleep, and do not keep the process alive", async () => {
     const becameIdle = await inProcess<boolean>(`
       const program = await compile(source, { target: "${target}", constants, threads: 2 });

@@ -85,8 +85,9 @@ static bool reserve(const residua_machine *context, int64_t bytes) {
   return bytes >= 0 && make_usable(context->owner, (size_t)(context->workspace - context->constants) + (size_t)bytes);
 }
 
-static void parallel(const residua_machine *context, residua_task *task, const void *arguments, int64_t count) {
-  pool_run(((machine *)context->owner)->pool, context, task, arguments, count);
+static void parallel(const residua_machine *context, residua_task *task, const void *arguments, size_t bytes,
+                     int64_t count) {
+  pool_run(((machine *)context->owner)->pool, context, task, arguments, bytes, count);
 }
 
 static double milliseconds(void) {

@@ -11,13 +11,17 @@ export function threadsUsedBy({ functions, threads }: LoopProgram): number {
  * The thread pool of native code, for the addon and for built models. It follows the context's declaration, and a
  * definition of `POOL_THREADS`, the most threads that it may be asked for.
  */
-export const THREAD_POOL_SOURCE = `/* Fork and join. Each thread has a range of tasks: one word, with the next task in its low half and the end in its
-   high half. The owner claims from the front and others steal from the back, so a thread meets the same rows in
-   consecutive kernels, and the caller finishes the work of any worker that is late or asleep. A thread reads the job
-   only while it holds a claim, and the job cannot change until that claim is counted as done. */
+export const THREAD_POOL_SOURCE = `/* Fork and join. Each thread has a seat, with a range of tasks: one word, with the next task in its low half and the
+   end in its high half. The owner claims from the front and others steal from the back, so a thread meets the same
+   rows in consecutive kernels, and the caller finishes the work of any worker that is late or asleep.
+
+   What a short job costs is cache lines that pass between cores one after another. So the seat also has its own copy
+   of the job, and its own count of unfinished tasks: one line goes out to each worker, and comes back. A thread reads
+   a seat's job only while it holds a claim there, and the job cannot change until that claim is counted as done. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
 
 /* A few hundred microseconds: longer than the usual gap between kernels, and than a wake-up takes. */
 enum { POOL_SPINS = 16384, POOL_SPINS_PER_YIELD = 2048 };
@@ -26,23 +30,32 @@ typedef struct thread_pool thread_pool;
 
 typedef struct {
   _Alignas(128) _Atomic uint64_t range;
+  _Atomic int64_t pending;
+  residua_task *task;
+  _Alignas(8) char arguments[88];
   thread_pool *pool;
   pthread_t thread;
 } pool_seat;
 
+/* All but the seats is written only when it changes, so it stays in every core's cache. */
 struct thread_pool {
-  _Alignas(128) residua_task *task;
   const residua_machine *context;
-  const void *arguments;
   uint64_t mode;
-  _Alignas(128) _Atomic int64_t pending;
-  _Alignas(128) atomic_bool sleeping, stopping;
-  int threads;
+  atomic_bool sleeping, stopping;
+  int threads, started;
   pthread_mutex_t mutex;
   pthread_cond_t woken;
-  int started;
   pool_seat seats[POOL_THREADS];
 };
+
+/* A job whose arguments do not fit a seat. */
+typedef struct { residua_task *task; const void *arguments; } long_job;
+
+static void run_long_job(const residua_machine *context, const void *arguments, int64_t task, int64_t thread) {
+  long_job job;
+  memcpy(&job, arguments, sizeof job);
+  job.task(context, job.arguments, task, thread);
+}
 
 /* The floating-point mode says how to round, and whether denormals are flushed. Workers follow the caller's. */
 #if defined(__x86_64__)
@@ -75,26 +88,33 @@ static void pool_relax(unsigned spins) {
   else RELAX();
 }
 
-static void pool_drain(thread_pool *pool, int thread) {
+/* Runs what it can claim at one seat, and gives the number of those tasks. */
+static int64_t pool_claim(thread_pool *pool, pool_seat *seat, int thread) {
+  const bool own = seat == &pool->seats[thread];
   int64_t done = 0;
-  for (int distance = 0; distance < pool->threads; distance++) {
-    pool_seat *owner = &pool->seats[(thread + distance) % pool->threads];
-    uint64_t step = distance == 0 ? 1 : UINT64_MAX << 32;
-    while (seat_has_tasks(owner)) {
-      uint64_t range = atomic_fetch_add_explicit(&owner->range, step, memory_order_acquire);
-      if (!has_tasks(range)) break;
-      if (done++ == 0 && thread > 0 && float_mode() != pool->mode) set_float_mode(pool->mode);
-      pool->task(pool->context, pool->arguments, distance == 0 ? (int32_t)range : (int32_t)(range >> 32) - 1, thread);
-    }
+  while (seat_has_tasks(seat)) {
+    uint64_t range = atomic_fetch_add_explicit(&seat->range, own ? 1 : UINT64_MAX << 32, memory_order_acquire);
+    if (!has_tasks(range)) break;
+    if (done++ == 0 && thread > 0 && float_mode() != pool->mode) set_float_mode(pool->mode);
+    seat->task(pool->context, seat->arguments, own ? (int32_t)range : (int32_t)(range >> 32) - 1, thread);
   }
-  if (done > 0) atomic_fetch_sub_explicit(&pool->pending, done, memory_order_release);
+  return done;
+}
+
+/* Visits the seats from the given distance after the thread's own. */
+static void pool_drain(thread_pool *pool, int thread, int distance) {
+  for (; distance < pool->threads; distance++) {
+    pool_seat *seat = &pool->seats[(thread + distance) % pool->threads];
+    int64_t done = pool_claim(pool, seat, thread);
+    if (done > 0) atomic_fetch_sub_explicit(&seat->pending, done, memory_order_release);
+  }
 }
 
 static void *pool_serve(void *argument) {
   pool_seat *seat = argument;
   thread_pool *pool = seat->pool;
   while (!pool->stopping) {
-    pool_drain(pool, (int)(seat - pool->seats));
+    pool_drain(pool, (int)(seat - pool->seats), 0);
     unsigned spins = 1;
     while (spins < POOL_SPINS && !seat_has_tasks(seat) && !pool->stopping) pool_relax(spins++);
     if (spins < POOL_SPINS) continue;
@@ -114,25 +134,33 @@ static void pool_wake(thread_pool *pool) {
 }
 
 static void pool_run(thread_pool *pool, const residua_machine *context, residua_task *task, const void *arguments,
-                     int64_t count) {
+                     size_t bytes, int64_t count) {
   if (count <= 1 || pool->started == 1 || count >= INT32_MAX / 2) {
     for (int64_t i = 0; i < count; i++) task(context, arguments, i, 0);
     return;
   }
-  pool->task = task;
-  pool->context = context;
-  pool->arguments = arguments;
-  pool->mode = float_mode();
-  atomic_store_explicit(&pool->pending, count, memory_order_relaxed);
-  uint64_t start = 0;
-  for (int i = 0; i < pool->threads; i++) {
-    uint64_t end = (uint64_t)(((i + 1) * count + pool->threads - 1) / pool->threads);
-    atomic_store_explicit(&pool->seats[i].range, end << 32 | start, memory_order_release);
-    start = end;
+  const long_job job = {task, arguments};
+  if (bytes > sizeof pool->seats->arguments) task = run_long_job, arguments = &job, bytes = sizeof job;
+  if (pool->context != context) pool->context = context;
+  if (pool->mode != float_mode()) pool->mode = float_mode();
+  int64_t end = count;
+  for (int i = pool->threads - 1; i >= 0; i--) {
+    /* The caller keeps the first task, so it starts without waiting for these stores. */
+    const int64_t start = i == 0 ? 1 : (i * count + pool->threads - 1) / pool->threads;
+    pool_seat *seat = &pool->seats[i];
+    seat->task = task;
+    for (size_t at = 0; at < bytes; at += 8) memcpy(seat->arguments + at, (const char *)arguments + at, 8);
+    atomic_store_explicit(&seat->pending, end - start, memory_order_relaxed);
+    atomic_store_explicit(&seat->range, (uint64_t)end << 32 | (uint64_t)start, memory_order_release);
+    end = start;
   }
   if (pool->sleeping) pool_wake(pool);
-  pool_drain(pool, 0);
-  for (unsigned spins = 1; atomic_load_explicit(&pool->pending, memory_order_acquire) > 0; spins++) pool_relax(spins);
+  task(context, arguments, 0, 0);
+  int64_t uncounted = pool_claim(pool, pool->seats, 0);
+  pool_drain(pool, 0, 1);
+  for (int i = 0; i < pool->threads; i++, uncounted = 0)
+    for (unsigned spins = 1; atomic_load_explicit(&pool->seats[i].pending, memory_order_acquire) > uncounted; spins++)
+      pool_relax(spins);
 }
 
 /* The pool must be zeroed. If the system has too few threads to give, the others take their share. */

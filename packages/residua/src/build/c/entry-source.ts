@@ -6,8 +6,9 @@ const threadedParts = (prefix: string, threads: number) => ({
   pool: `#include <unistd.h>\n#define POOL_THREADS ${threads}\n${THREAD_POOL_SOURCE}\n\n`,
   member: "\n  thread_pool pool;",
   hook: `
-static void run_tasks(const residua_machine *machine, residua_task *task, const void *arguments, int64_t count) {
-  pool_run(&((${prefix}_context *)machine->owner)->pool, machine, task, arguments, count);
+static void run_tasks(const residua_machine *machine, residua_task *task, const void *arguments, size_t bytes,
+    int64_t count) {
+  pool_run(&((${prefix}_context *)machine->owner)->pool, machine, task, arguments, bytes, count);
 }
 `,
   start: `
