@@ -20,9 +20,9 @@ import {
   tupleType,
 } from "@residua/ir-core";
 import { bindingsOf } from "../program/bindings.js";
-import { Copier } from "../program/copier.js";
 import type { Draft, OpenType } from "../program/draft.js";
 import { constructorPattern, Emitter, func, typesOf } from "../program/emitter.js";
+import { Rewriter } from "../program/rewriter.js";
 import { remembered } from "../remembered.js";
 import { type Callable, ClosureFlow } from "./flow.js";
 import { GradientUses } from "./wanted.js";
@@ -134,45 +134,41 @@ class Conversion {
   }
 }
 
-class Converter extends Copier {
+class Converter extends Rewriter {
   /** @param codeOf The global to call for each callee. */
   constructor(
     private readonly conversion: Conversion,
     private readonly codeOf = (callee: Callable): Global => conversion.code(callee),
   ) {
-    super();
+    super((type) => conversion.type(type));
   }
 
-  protected override type(type: Type): Type {
-    return this.conversion.type(type);
+  private captured(callable: Callable): Atom[] {
+    return this.conversion.liftedOf(callable).captures.map((captured) => super.atom(captured));
   }
 
-  private captured(callable: Callable, out: Emitter): Atom[] {
-    return this.conversion.liftedOf(callable).captures.map((captured) => super.atom(captured, out));
-  }
-
-  protected override atom(atom: Atom, out: Emitter): Atom {
+  override atom(atom: Atom): Atom {
     const known = this.conversion.known(atom);
-    if (!known) return super.atom(atom, out);
-    return out.construct(this.conversion.constructorOf(known), this.captured(known, out), this.type(atom.type));
+    if (!known) return super.atom(atom);
+    return this.out.construct(this.conversion.constructorOf(known), this.captured(known), this.type(atom.type));
   }
 
-  protected override term(binding: Binding, out: Emitter): Term | undefined {
+  protected override straight(binding: Binding): Term | undefined {
     const { term } = binding;
     if (term.kind === "lambda" || term.kind === "grad") return undefined;
-    if (term.kind !== "call") return super.term(binding, out);
+    if (term.kind !== "call") return super.straight(binding);
     const { conversion } = this;
-    const args = term.args.map((arg) => this.atom(arg, out));
+    const args = term.args.map((arg) => this.atom(arg));
     const known = conversion.known(term.callee);
-    if (known) return { kind: "call", callee: this.codeOf(known), args: [...this.captured(known, out), ...args] };
+    if (known) return { kind: "call", callee: this.codeOf(known), args: [...this.captured(known), ...args] };
     const clauses = conversion.flow.callees(term.callee).map((callee) => {
       const fields = conversion.liftedOf(callee).captures.map(({ name, type }) => local(name, this.type(type)));
       return {
         pattern: constructorPattern(conversion.constructorOf(callee), fields),
-        body: out.block((arm) => arm.call(this.codeOf(callee), [...fields, ...args])),
+        body: this.out.block((arm) => arm.call(this.codeOf(callee), [...fields, ...args])),
       };
     });
-    return { kind: "match", subject: this.atom(term.callee, out), clauses, partial: true };
+    return { kind: "match", subject: this.atom(term.callee), clauses, partial: true };
   }
 }
 

@@ -1,8 +1,8 @@
 import { type Func, local, runWork } from "@residua/ir-core";
 import type { GradientRequest } from "../closures/first-order.js";
 import { bindingsOf, calleeOf } from "../program/bindings.js";
-import { Copier } from "../program/copier.js";
 import { Emitter, func } from "../program/emitter.js";
+import { Rewriter } from "../program/rewriter.js";
 import { remembered } from "../remembered.js";
 import { Activity } from "./activity.js";
 import { Sweep } from "./backward.js";
@@ -21,7 +21,7 @@ export function writeGradient(toolkit: Toolkit, { name, target, wanted, span }: 
   const call = new Emitter(span).block((out) => out.call(draft.global(target), params));
   const differentiated = ({ params }: Func) => params.slice(params.length - wanted.length);
   const recurses = bindingsOf(original).some(({ term }) => calleeOf(term) === target);
-  const root = recurses ? func(params, call, span) : new Copier().copy(original);
+  const root = recurses ? func(params, call, span) : new Rewriter().copy(original);
 
   const sources = differentiated(root).filter((_, i) => wanted[i]);
   const activity = new Activity(draft, leaves, root, sources);
@@ -47,6 +47,6 @@ export function writeGradient(toolkit: Toolkit, { name, target, wanted, span }: 
   const forward = new Emitter(span);
   runWork(record(context, tapes, bindings, forward));
   const body = { bindings: forward.bindings.concat(sweep.out.bindings), result: pair };
-  draft.functions.set(name, new Copier().copy(func(root.params, body, span)));
+  draft.functions.set(name, new Rewriter().copy(func(root.params, body, span)));
   for (const split of splits.values()) split.write();
 }

@@ -18,9 +18,9 @@ import {
   withBlocks,
 } from "@residua/ir-core";
 import { bindingsOf, calleeOf } from "../program/bindings.js";
-import { Copier } from "../program/copier.js";
 import type { OpenType } from "../program/draft.js";
 import { constructorPattern, Emitter, func, typesOf } from "../program/emitter.js";
+import { Rewriter } from "../program/rewriter.js";
 import { Sweep } from "./backward.js";
 import type { Context, Halves, ParamLeaf, TapeRecord, Tapes } from "./context.js";
 import { record } from "./forward.js";
@@ -121,7 +121,7 @@ export class SplitFunction {
 
   private define({ name, type }: Global, params: readonly Local[], body: Block): void {
     const resultType = type.kind === "function" ? type.result : type;
-    this.context.draft.functions.set(name, new Copier().copy({ ...func(params, body, this.fn.span), resultType }));
+    this.context.draft.functions.set(name, new Rewriter().copy({ ...func(params, body, this.fn.span), resultType }));
   }
 
   private defineMatch(global: Global, subject: OpenType, adjoints: readonly Local[], clauses: readonly Clause[]): void {

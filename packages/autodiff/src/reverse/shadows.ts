@@ -15,9 +15,9 @@ import {
   UNIT,
 } from "@residua/ir-core";
 import { bindingsOf } from "../program/bindings.js";
-import { Copier } from "../program/copier.js";
 import type { Draft, OpenType } from "../program/draft.js";
 import type { Emitter } from "../program/emitter.js";
+import { Rewriter } from "../program/rewriter.js";
 import { remembered } from "../remembered.js";
 import type { AdjointValues, Holder } from "./adjoint-values.js";
 
@@ -88,13 +88,10 @@ export class Shadows {
       if (typeEquals(type, shadow)) return type;
       return type.kind === "ref" ? tupleType([mapType(type, paired), shadow]) : mapType(type, paired);
     };
-    class Pairing extends Copier {
-      protected override type(type: Type): Type {
-        return paired(type);
-      }
-
-      protected override term(binding: Binding, out: Emitter): Term {
-        const term = super.term(binding, out)!;
+    class Pairing extends Rewriter {
+      protected override straight(binding: Binding): Term {
+        const { out } = this;
+        const term = super.straight(binding)!;
         if (term.kind === "op" && term.op === SHADOW_OF) return { kind: "project", tuple: term.args[0]!, index: 1 };
         if ((term.kind === "refRead" || term.kind === "refWrite") && term.cell.type.kind === "tuple")
           return { ...term, cell: out.project(term.cell, 0) };
@@ -107,6 +104,6 @@ export class Shadows {
       }
     }
     draft.retype(draft.types.values(), paired);
-    for (const [name, fn] of draft.functions) draft.functions.set(name, new Pairing().copy(fn));
+    for (const [name, fn] of draft.functions) draft.functions.set(name, new Pairing(paired).copy(fn));
   }
 }

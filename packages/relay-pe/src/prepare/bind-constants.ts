@@ -2,6 +2,7 @@ import {
   type Atom,
   attempt,
   BlockBuilder,
+  Copier,
   constant,
   type Diagnostic,
   descend,
@@ -22,7 +23,6 @@ import type * as E from "fp-ts/lib/Either.js";
 import { checkArgument, type DataValue, fieldTypes, isTuple, type Value } from "../interpret/value.js";
 import { Names } from "../names.js";
 import { bindSizes } from "./bind-sizes.js";
-import { Copier } from "./copy.js";
 
 /** Writes a value as code. */
 function* quote(module: Module, block: BlockBuilder, value: Value, type: Type): Work<Atom> {
@@ -36,7 +36,7 @@ function* quote(module: Module, block: BlockBuilder, value: Value, type: Type): 
 
 class MainRenamer extends Copier {
   constructor(private readonly name: string) {
-    super((type) => type);
+    super();
   }
 
   override atom(atom: Atom): Atom {

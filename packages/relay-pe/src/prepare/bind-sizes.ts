@@ -2,6 +2,7 @@ import { simplify } from "@residua/arith";
 import {
   type AttributeValue,
   attempt,
+  Copier,
   constantOf,
   type Diagnostic,
   type Expr,
@@ -19,7 +20,6 @@ import {
   type Work,
 } from "@residua/ir-core";
 import type * as E from "fp-ts/lib/Either.js";
-import { Copier } from "./copy.js";
 
 type Sizes = ReadonlyMap<string, ExprLike>;
 

@@ -5,6 +5,7 @@ import {
   attempt,
   type Binding,
   type Block,
+  Copier,
   type Diagnostic,
   type Func,
   forEachBlock,
@@ -21,7 +22,6 @@ import {
 } from "@residua/ir-core";
 import type * as E from "fp-ts/lib/Either.js";
 import { Names } from "../names.js";
-import { Copier } from "./copy.js";
 
 /** A function whose recursive calls use ever larger types passes both of these limits, and no other does. */
 const MANY_COPIES = 8;

@@ -1,28 +1,19 @@
-import {
-  type Atom,
-  type Binding,
-  type Block,
-  blocksOf,
-  descend,
-  type Func,
-  globalAtom,
-  type Local,
-  local,
-  mapAtoms,
-  type Pattern,
-  type Term,
-  type Type,
-  type Work,
-  withBlocks,
-} from "@residua/ir-core";
+import { descend, type Work } from "../trampoline.js";
+import { globalAtom, local } from "./build.js";
+import type { Atom, Binding, Block, Clause, Func, Local, Pattern, Term } from "./module.js";
+import { blocksOf, mapAtoms, withBlocks } from "./traverse.js";
+import type { Type } from "./type.js";
 
-/** Copies code with fresh binders and other types. */
+/**
+ * Copies code with fresh binders and other types. The original may bind one local in several places: each use then
+ * means the binder met last.
+ */
 export class Copier {
   private readonly copies = new Map<Local, Local>();
 
   /** `outer` copies the code around this, and knows its free locals. */
   constructor(
-    readonly type: (type: Type) => Type,
+    readonly type: (type: Type) => Type = (type) => type,
     private readonly outer?: Copier,
   ) {}
 
@@ -57,10 +48,14 @@ export class Copier {
 
   protected *term(original: Term): Work<Term> {
     if (original.kind === "lambda") return { kind: "lambda", fn: yield* this.func(original.fn) };
-    let term = mapAtoms(original, (atom) => this.atom(atom));
+    const term = mapAtoms(original, (atom) => this.atom(atom));
     if (term.kind === "instantiate") return { ...term, typeArgs: term.typeArgs.map((arg) => this.type(arg)) };
-    if (term.kind === "match")
-      term = { ...term, clauses: term.clauses.map(({ pattern, body }) => ({ pattern: this.pattern(pattern), body })) };
+    if (term.kind === "match") {
+      const clauses: Clause[] = [];
+      for (const { pattern, body } of term.clauses)
+        clauses.push({ pattern: this.pattern(pattern), body: yield* descend(this.block(body)) });
+      return { ...term, clauses };
+    }
     const blocks: Block[] = [];
     for (const block of blocksOf(term)) blocks.push(yield* descend(this.block(block)));
     return withBlocks(term, blocks);
