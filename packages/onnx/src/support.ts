@@ -7,7 +7,7 @@ import type { StoredGraph, StoredModel, StoredNode } from "./file/model.js";
 import { orderOf, spanOf, subgraphsOf } from "./order.js";
 import { declaredForm } from "./signature.js";
 
-export const OPSETS = { oldest: 1, newest: 26 } as const;
+const OPSETS = { oldest: 1, newest: 26 } as const;
 
 /** How many nodes a model may have once its functions are expanded. */
 export const MAX_NODES = 2_000_000;

@@ -164,6 +164,9 @@ const INDEXING = at(21, {
   ReverseSequence: (g) => g.op("ReverseSequence", [g.input(["h", 2]), ints(3, 4)]),
   TopK: (g) => g.several(2, "TopK", [g.op("Round", [rows(g)]), ints(2)]),
   NonZero: (g) => g.op("Transpose", [g.op("NonZero", [flags(g)])]),
+  "NonZero of a constant": (g) => g.op("Add", [g.op("NonZero", [floats(1, 0, 1)]), g.input(["n", 1], "int64")]),
+  "an empty constant with a symbolic extent": (g) =>
+    g.op("ConstantOfShape", [g.op("Concat", [ints(0), g.op("Shape", [rows(g)])], { axis: 0 })]),
   Compress: (g) => g.op("Compress", [rows(g), flags(g, g.input(["w"]))], { axis: 1 }),
   Unique: (g) => [
     ...g.several(4, "Unique", [rows(g, "int64")], { sorted: 0 }),

@@ -13,7 +13,6 @@ import {
   type ExprLike,
   elementCount,
   evaluateCast,
-  fromBytes,
   int,
   type Local,
   lift,
@@ -24,7 +23,6 @@ import {
   scalarBytes,
   type TensorBytes,
   type TensorType,
-  type TensorValue,
   type Term,
   type Type,
   tensorOfElements,
@@ -35,26 +33,26 @@ import {
   type Work,
 } from "@residua/ir-core";
 import {
-  evaluateOperator,
   isExpr,
   isTuple,
   leavesOf,
   mapAttributes,
-  mapNested,
   type Nested,
   OPERATORS,
   simplified,
   someAttribute,
   typeRules,
 } from "@residua/ops";
-import { CONSTANT, FROM_SIZES, mergeOrigins, type Origin } from "./origin.js";
+import { evaluateRecipe, MAX_LIST } from "./evaluate.js";
+import { CONSTANT, FROM_SIZES, mergeOrigins, type Origin, VARYING } from "./origin.js";
 import { isPerValue, PerValueNames, relayDim } from "./per-value.js";
 import { isSmall, literalElements } from "./symbolic.js";
 import { type Recipe, Value } from "./value.js";
 
 const RESHAPES = new Set(["reshape", "squeeze"]);
 
-const typeOf = (arg: Nested<Value>): Type => (isTuple(arg) ? tupleType(arg.map(typeOf)) : tensorType(arg.dtype, arg.shape));
+const typeOf = (arg: Nested<Value>): Type =>
+  isTuple(arg) ? tupleType(arg.map(typeOf)) : tensorType(arg.dtype, arg.shape);
 
 /**
  * Builds typed Relay. It folds only what is as small as a shape, and leaves the rest to later passes: weights stay views
@@ -99,11 +97,18 @@ export class Graph {
   }
 
   constant(value: TensorBytes): Value {
-    return new Value(this, { dtype: value.dtype, shape: value.shape.map(int), origin: CONSTANT, atom: constant(value) });
+    return new Value(this, {
+      dtype: value.dtype,
+      shape: value.shape.map(int),
+      origin: CONSTANT,
+      atom: constant(value),
+    });
   }
 
   scalar(dtype: DType, value: Scalar): Value {
-    return this.constant(scalarBytes(dtype, evaluateCast(dtype, typeof value === "bigint" ? "index" : "float64", value)));
+    return this.constant(
+      scalarBytes(dtype, evaluateCast(dtype, typeof value === "bigint" ? "index" : "float64", value)),
+    );
   }
 
   vector(dtype: DType, elements: readonly Scalar[]): Value {
@@ -112,7 +117,8 @@ export class Graph {
 
   sizes(extents: readonly Expr[], dtype: DType, shape: readonly number[] = [extents.length]): Value {
     const values = extents.map(simplified);
-    if (values.some((value) => value.kind !== "literal")) return this.apply("size_values", [], { values, shape, dtype });
+    if (values.some((value) => value.kind !== "literal"))
+      return this.apply("size_values", [], { values, shape, dtype });
     const elements = values.map((value) => evaluateCast(dtype, "index", (value as Expr & { value: Scalar }).value));
     return this.constant(toBytes(tensorOfElements(dtype, shape, elements)));
   }
@@ -181,9 +187,16 @@ export class Graph {
     let origin = someAttribute(attrs, isExpr) ? FROM_SIZES : CONSTANT;
     for (const operand of operands) origin = mergeOrigins(origin, operand.parts.origin);
 
-    if (origin === CONSTANT && type.kind === "tensor" && !dims.includes("?"))
-      return this.folded(new Value(this, { dtype, shape: dims as Expr[], origin, recipe }), operands);
-    const isExact = spelled === recipe && !operands.some((operand) => operand.shape.some((extent) => isPerValue(extent)));
+    if (origin === CONSTANT && type.kind === "tensor") {
+      if (!dims.includes("?"))
+        return this.folded(new Value(this, { dtype, shape: dims as Expr[], origin, recipe }), operands);
+      // Only the elements tell the shape.
+      if (operands.every((operand) => operand.count! <= MAX_LIST))
+        return this.constant(toBytes(evaluateRecipe(recipe)));
+      origin = VARYING;
+    }
+    const isExact =
+      spelled === recipe && !operands.some((operand) => operand.shape.some((extent) => isPerValue(extent)));
     let atom: Atom = this.call(spelled, isExact ? type : undefined);
     if (atom.type.kind === "tuple") atom = this.bind({ kind: "project", tuple: atom, index: 0 }, atom.type.fields[0]!);
     const value = this.valueOf(atom, dtype, dims, origin, recipe);
@@ -201,7 +214,7 @@ export class Graph {
     const rows = leadingRows(value.parts.recipe!, shape);
     if (rows) return this.constant(rows);
     if (!isSmall(value) || !operands.every(isSmall)) return value;
-    return this.constant(toBytes(runRecipe(value.parts.recipe!, (operand) => fromBytes(operand.constant!))));
+    return this.constant(toBytes(evaluateRecipe(value.parts.recipe!)));
   }
 }
 
@@ -216,9 +229,4 @@ function leadingRows({ op, args, attrs }: Recipe, shape: readonly number[]): Ten
 function plainAttribute(value: Attributes[string]): Attributes[string] {
   const plain = isExpr(value) ? simplified(value) : value;
   return isExpr(plain) && plain.kind === "literal" ? plain.value : plain;
-}
-
-export function runRecipe({ op, args, attrs }: Recipe, elementsOf: (operand: Value) => TensorValue): TensorValue {
-  const operands = args.map((arg) => mapNested(arg, elementsOf));
-  return leavesOf(orRefuse(evaluateOperator(OPERATORS, op, operands, attrs)))[0]!;
 }

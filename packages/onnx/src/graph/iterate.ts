@@ -42,7 +42,7 @@ export interface Loop<State extends readonly Item[]> {
   readonly body: (step: Value, state: State) => Outcome<State>;
 }
 
-export interface Outcome<State> {
+interface Outcome<State> {
   readonly state: State;
   /** From a step, one tensor for each output. From the loop, those of all steps, stacked. */
   readonly outputs?: readonly Value[];

@@ -1,33 +1,10 @@
 // What converters ask of an operand that shapes the result.
-import {
-  descend,
-  type Expr,
-  elementAt,
-  fromBytes,
-  int,
-  isFloat,
-  refuse,
-  runWork,
-  type TensorValue,
-  type Work,
-} from "@residua/ir-core";
-import { leavesOf } from "@residua/ops";
-import { runRecipe } from "./graph.js";
+import { type Expr, elementAt, fromBytes, int, isFloat, refuse } from "@residua/ir-core";
+import { evaluateRecipe, MAX_LIST } from "./evaluate.js";
 import { CONSTANT, demandSettled, FROM_SIZES, type Origin, VARYING } from "./origin.js";
 import { isPerValue } from "./per-value.js";
 import { elementsOf, literalElements } from "./symbolic.js";
 import type { Value } from "./value.js";
-
-/** No list of extents, axes or scales is longer. */
-const MAX_LIST = 2 ** 16;
-
-function* compute(value: Value, done: Map<Value, TensorValue>): Work<TensorValue> {
-  if (value.constant) return fromBytes(value.constant);
-  const recipe = value.parts.recipe!;
-  for (const operand of leavesOf(recipe.args))
-    if (!done.has(operand)) done.set(operand, yield* descend(compute(operand, done)));
-  return runRecipe(recipe, (operand) => done.get(operand)!);
-}
 
 function checkLength(value: Value, what: string): void {
   if (value.count! > MAX_LIST) refuse(`expected at most ${MAX_LIST} numbers for ${what}, got ${value.count}`);
@@ -38,9 +15,9 @@ export function numbersOf(value: Value, what: string): number[] {
   checkLength(value, what);
   const { origin } = value.parts;
   const tensor =
-    origin === CONSTANT
-      ? runWork(compute(value, new Map()))
-      : fromBytes(literalElements(value) ?? demandSettled(origin, what));
+    origin === CONSTANT && !value.constant
+      ? evaluateRecipe(value.parts.recipe!)
+      : fromBytes(value.constant ?? literalElements(value) ?? demandSettled(origin, what));
   return Array.from({ length: tensor.data.length }, (_, position) => Number(elementAt(tensor, position)));
 }
 
@@ -54,7 +31,7 @@ export const constantScalar = (value: Value | undefined): number | undefined =>
   value?.constant && value.count === 1 ? Number(elementAt(fromBytes(value.constant), 0)) : undefined;
 
 /** The elements of an integer tensor as expressions. Those that only a run can know are read from it then. */
-export function runTimeIntegersOf(value: Value, what: string): Expr[] {
+function runTimeIntegersOf(value: Value, what: string): Expr[] {
   if (isFloat(value.dtype)) refuse(`expected integers for ${what}, got ${value.dtype}`);
   if (value.parts.origin === CONSTANT)
     return numbersOf(value, what).map((each) =>
@@ -88,4 +65,4 @@ export function staticExtent(value: Value, axis: number, what: string): number {
   return extent.kind === "literal" ? Number(extent.value) : demandSettled(originOfExtent(extent), what);
 }
 
-export const originOfExtent = (extent: Expr): Origin => (isPerValue(extent) ? VARYING : FROM_SIZES);
+const originOfExtent = (extent: Expr): Origin => (isPerValue(extent) ? VARYING : FROM_SIZES);

@@ -214,7 +214,8 @@ export const elementsOf = (value: Value): readonly Element[] => runWork(learn(va
 /** The elements of a small tensor, where they are the same at every size. */
 export function literalElements(value: Value): TensorBytes | undefined {
   const elements = elementsOf(value);
-  if (elements.length !== value.count || !elements.every((element) => element?.kind === "literal")) return undefined;
+  if (!isSmall(value) || elements.length !== value.count || !elements.every((element) => element?.kind === "literal"))
+    return undefined;
   const shape = value.shape.map((extent) => constantOf(extent)!);
   return toBytes(
     tensorOfElements(

@@ -16,7 +16,10 @@ function constant(node: Node): Value {
 
 function constantOfShape(node: Node): Value {
   const value = node.tensor("value") ?? node.graph.scalar("float32", 0);
-  return value.scalar().op("full", { shape: node.requiredIntegers("shape", 0) }).typed(typeOfValue(value));
+  return value
+    .scalar()
+    .op("full", { shape: node.requiredIntegers("shape", 0) })
+    .typed(typeOfValue(value));
 }
 
 function shape(node: Node): Value {
@@ -36,7 +39,7 @@ function range(node: Node): Value {
 }
 
 /** For each element of a matrix, its column less its row. */
-export function diagonalsOf(x: Value): Value {
+function diagonalsOf(x: Value): Value {
   const along = (axis: number) => x.graph.arange(x.extent(axis), "int32");
   return along(-1).sub(along(-2).unsqueeze(1));
 }
@@ -56,7 +59,9 @@ function oneHot(node: Node): Value {
   const [indices, values] = [node.input(0).cast("int64"), node.input(2)];
   const depth = integerOf(node.input(1).cast("int64"), "the depth");
   const hot = node.opset < 11 ? indices : indices.add(depth).where(indices.lt(0), indices);
-  return hot.op("one_hot", { depth, axis: node.int("axis", -1) }, values.at(0, 1), values.at(0, 0)).typed(typeOfValue(values));
+  return hot
+    .op("one_hot", { depth, axis: node.int("axis", -1) }, values.at(0, 1), values.at(0, 0))
+    .typed(typeOfValue(values));
 }
 
 function dropout(node: Node): Value[] {
