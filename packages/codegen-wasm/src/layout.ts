@@ -9,6 +9,7 @@ export const CONTROL = {
   mayWait: 1156,
   lease: 1160,
   failed: 1164,
+  alone: 1168,
   sleeping: 1280,
   seats: 1536,
   job: 65536,

@@ -101,7 +101,7 @@ function define(
 function fork(b: PoolBuilder, count: Expr): void {
   const threads = b.let("threads", plain("threads"));
   const runHere = (task: Expr) => b.call("pool:run", [word("job"), task, int(0)]);
-  b.if(or(le(threads, 1), le(count, 1)), () => {
+  b.if(or(or(le(threads, 1), le(count, 1)), ne(plain("alone"), 0)), () => {
     b.for("task", count, runHere);
     b.emit({ kind: "return", values: [] });
   });
@@ -207,7 +207,7 @@ export class ThreadPool {
   }
 
   get exports(): readonly string[] {
-    return this.threads > 1 ? ["pool:open", "pool:serve", "pool:lease", "pool:fail"] : [];
+    return this.threads > 1 ? ["pool:open", "pool:alone", "pool:serve", "pool:lease", "pool:fail"] : [];
   }
 
   register({ name, args }: Parallel): void {
@@ -250,6 +250,7 @@ export class ThreadPool {
         b.set("threads", threads);
         b.set("mayWait", mayWait);
       }),
+      define("alone", ["alone"], (b, alone) => b.set("alone", alone)),
       define("lease", ["lease"], (b, lease) => {
         b.write("lease", lease);
         b.call("pool:wake", []);

@@ -66,7 +66,7 @@ struct machine {
   entry *entries;
   char *mapping;
   size_t limit, usable, viewed;
-  bool flushes;
+  bool flushes, alone;
   int references;
 };
 
@@ -87,7 +87,9 @@ static bool reserve(const residua_machine *context, int64_t bytes) {
 
 static void parallel(const residua_machine *context, residua_task *task, const void *arguments, size_t bytes,
                      int64_t count) {
-  pool_run(((machine *)context->owner)->pool, context, task, arguments, bytes, count);
+  machine *m = context->owner;
+  if (!m->alone) pool_run(m->pool, context, task, arguments, bytes, count);
+  else for (int64_t i = 0; i < count; i++) task(context, arguments, i, 0);
 }
 
 static double milliseconds(void) {
@@ -188,6 +190,12 @@ static napi_value js_entry(napi_env env, napi_callback_info info) {
   return function(env, js_run, e);
 }
 
+static napi_value js_set_alone(napi_env env, napi_callback_info info) {
+  call given = call_of(env, info);
+  machine_of(env, given.values[0])->alone = size_of(env, given.values[1]);
+  return NULL;
+}
+
 static napi_value js_view(napi_env env, napi_callback_info info) {
   call given = call_of(env, info);
   machine *m = machine_of(env, given.values[0]);
@@ -240,6 +248,7 @@ napi_value napi_register_module_v1(napi_env env, napi_value exports) {
 #endif
   napi_set_named_property(env, exports, "open", function(env, js_open, pools));
   napi_set_named_property(env, exports, "entry", function(env, js_entry, NULL));
+  napi_set_named_property(env, exports, "setAlone", function(env, js_set_alone, NULL));
   napi_set_named_property(env, exports, "view", function(env, js_view, NULL));
   napi_set_named_property(env, exports, "detach", function(env, js_detach, NULL));
   napi_set_named_property(env, exports, "close", function(env, js_close, NULL));

@@ -18,6 +18,8 @@ export interface Addon {
   readonly l2Bytes?: number;
   open(path: string, threads: number, workspace: number, bytes: number, limit: number, flushes: number): Handle;
   entry(handle: Handle, symbol: string): (() => number | undefined) | undefined;
+  /** Unless `alone` is 0, the caller runs every task itself. */
+  setAlone(handle: Handle, alone: number): void;
   /** All the usable memory, once there are at least `bytes` of it. */
   view(handle: Handle, bytes: number): ArrayBuffer | undefined;
   detach(view: ArrayBuffer): void;

@@ -1,4 +1,4 @@
-import { type Machine, ResiduaError } from "@residua/runtime";
+import { governed, type Machine, ResiduaError } from "@residua/runtime";
 import { type Handle, loadAddon, STATUS } from "./addon.js";
 import { node } from "./node-modules.js";
 
@@ -55,13 +55,15 @@ export class NativeMachine implements Machine {
   entry(name: string): () => boolean {
     const run = this.handle && loadAddon().entry(this.handle, `residua_run_${name}`);
     if (!run) throw new ResiduaError(`the library exports no function ${name}`);
-    return () => {
+    const checked = () => {
       if (!this.handle) throw new ResiduaError("the program was disposed of");
       const status = run();
       if (status === undefined) return true;
       if (status & STATUS.grew) this.extendView(0);
       return (status & STATUS.aborted) === 0;
     };
+    const setAlone = (alone: boolean) => loadAddon().setAlone(this.handle!, Number(alone));
+    return this.threads > 1 ? governed(checked, setAlone, () => performance.now()) : checked;
   }
 
   reserve(bytes: number): boolean {

@@ -1,4 +1,5 @@
 import { ResiduaError } from "../error.js";
+import { governed } from "./governor.js";
 import type { Machine } from "./machine.js";
 import { mayWait } from "./platform.js";
 import { allocateMemory, growMemory } from "./wasm-memory.js";
@@ -65,7 +66,9 @@ class WasmMachine implements Machine {
   entry(name: string): () => boolean {
     const exported = this.live?.exports[name];
     if (!exported) throw new ResiduaError(`the module exports no function ${name}`);
-    return this.entryAt(this.entries.push(exported) - 1, !this.live?.tenant);
+    const tenantless = !this.live?.tenant;
+    const run = this.entryAt(this.entries.push(exported) - 1, tenantless);
+    return tenantless ? run : governed(run, (alone) => this.live?.exports["pool:alone"]!(Number(alone)), clock);
   }
 
   private entryAt(position: number, tenantless: boolean): () => boolean {
