@@ -5,6 +5,9 @@ import { productTile } from "./register-tile.js";
 
 import type { Schedule } from "./schedule.js";
 
+/** What one core can fetch from main memory without waiting for it. */
+const BYTES_PER_CYCLE = 3;
+
 /** Rows whose stride is a multiple of the page size fall in one set of the first-level cache. */
 function mostRowsOf(access: Access, axis: Axis): number {
   const stride = constantOf(strideOf(access, axis.variable));
@@ -43,20 +46,25 @@ export function productSchedule(nest: Nest, base: Schedule, vectorCount: number,
     (constantOf(tap.extent) ?? 99) <= 9 &&
     rowAxis !== undefined &&
     estimate(strideOf(narrow, rowAxis.variable)) < estimate(tap.extent) * estimate(strideOf(narrow, tap.variable));
+  // Threads that split the rows keep their data to themselves, but each must stream all the weights.
+  const splitsBlocks =
+    streamed &&
+    (2 * target.vectorBytes * target.threads) / (tiles * tile.rows) > BYTES_PER_CYCLE &&
+    footprint(wide, allAxes(nest)) * width >
+      stepsOf(nest.axes.filter(({ variable }) => narrow.strides.has(variable))) * rowBytes;
   const prefetches = rowsPerPanel && tiles > 1 && base.lanes > 1 && isPackable(wide, allAxes(nest));
   return {
     ...base,
-    turns: prefetches ? Math.min(tiles, Math.ceil(rowsPerPanel / tile.rows)) : undefined,
+    turns: prefetches
+      ? Math.ceil(Math.min(tiles / (splitsBlocks ? 1 : target.threads), rowsPerPanel / tile.rows))
+      : undefined,
     rows: tile.rows,
     exactRows: base.exact || (rowAxis !== undefined && mayBeFew(rowAxis)),
     vectors: tile.vectors,
     rowAxis: rowAxis?.variable,
     rowsPerPanel,
     unrolledAxis: isShortTap ? tap.variable : undefined,
-    splitsBlocks:
-      streamed &&
-      footprint(wide, allAxes(nest)) * width >
-        stepsOf(nest.axes.filter(({ variable }) => narrow.strides.has(variable))) * rowBytes,
+    splitsBlocks,
     // A single row gains less from threads, since all of it must reach each of them and come back.
     cyclesPerStep: (tile.cycles / (vectorCount * base.lanes)) * (rowAxis ? 1 : 0.7),
   };
