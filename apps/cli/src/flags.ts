@@ -25,6 +25,7 @@ export interface ArgumentFlags {
 export const OPTIMISATIONS = {
   "partial-evaluation": "partialEvaluation",
   "zero-elimination": "zeroElimination",
+  "loop-optimisation": "loopOptimisation",
   fusion: "fusion",
   cse: "cse",
 } as const;
