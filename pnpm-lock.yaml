@@ -242,9 +242,6 @@ importers:
 
   packages/onnx:
     dependencies:
-      '@residua/arith':
-        specifier: workspace:^
-        version: link:../arith
       '@residua/ir-core':
         specifier: workspace:^
         version: link:../ir-core

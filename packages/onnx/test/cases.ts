@@ -129,6 +129,21 @@ const SHAPES = at(21, {
       [-50, -far, -1],
     ].map(([start, end, step]) => g.op("Slice", [x, ints(start!), ints(end!), ints(1), ints(step!)]));
   },
+  "the last row, broadcast over all": (g) => {
+    const x = g.input(["h", 2]);
+    const longer = g.op("Concat", [x, x], { axis: 0 });
+    return g.op("Sub", [longer, g.op("Slice", [x, ints(-1), ints(2 ** 31 - 1)])]);
+  },
+  "extents that double in form at each step": (g) =>
+    Array.from({ length: 5 }).reduce<string>(
+      (x, _, i) => {
+        const half = g.op("Slice", [x, ints(-9 - i), ints(-1), ints(0), ints(2)]);
+        return g.op("Concat", [half, g.op("Slice", [x, ints(1), ints(7 + i), ints(0), ints(3)]), floats(i)], {
+          axis: 0,
+        });
+      },
+      g.input(["h"]),
+    ),
   "an uneven Split": (g) => g.several(2, "Split", [rows(g)], { axis: 1, num_outputs: 2 }),
   pads: (g) =>
     ["constant", "edge", "reflect", "wrap"].map((mode) => g.op("Pad", [rows(g), ints(2, 1), "", ints(-1)], { mode })),

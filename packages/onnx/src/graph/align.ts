@@ -1,22 +1,14 @@
 // Two symbolic extents that differ in form may broadcast, but a kernel that allows for it must test for 1 on that axis.
 // Where an extent is worked out from others, such as the two sides of a skip connection, the model means them to be
 // equal. Saying so keeps kernels plain, and a run with sizes for which they differ is refused.
-import { Analyser } from "@residua/arith";
-import { type Expr, forEachPart, int, le } from "@residua/ir-core";
+import { type Expr, int, le } from "@residua/ir-core";
 import { sameExtent } from "@residua/ops";
+import { complexity, holdsAlways } from "./extents.js";
 import { isPerValue } from "./per-value.js";
 import type { Value } from "./value.js";
 
 const isWorkedOut = (extent: Expr) => extent.kind === "binary";
-const isAtMostOne = (extent: Expr) => new Analyser().prove(le(extent, 1));
-
-function complexity(extent: Expr): number {
-  let parts = 0;
-  forEachPart(extent, (part) => {
-    parts += part.kind === "literal" ? 1 : 2;
-  });
-  return parts;
-}
+const isAtMostOne = (extent: Expr) => holdsAlways(le(extent, 1));
 
 /** What `extent` is taken to be where it meets `other`. */
 function settled(extent: Expr, other: Expr): Expr {
@@ -36,7 +28,10 @@ export function aligned(operands: readonly Value[], skipped = 0): readonly Value
     const shape = operand.shape.map((extent, axis) =>
       axis >= operand.rank - skipped
         ? extent
-        : operands.reduce((met, other) => settled(met, other.shape[axis + other.rank - operand.rank] ?? int(1)), extent),
+        : operands.reduce(
+            (met, other) => settled(met, other.shape[axis + other.rank - operand.rank] ?? int(1)),
+            extent,
+          ),
     );
     return operand.withShape(shape);
   });

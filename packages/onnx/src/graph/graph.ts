@@ -44,6 +44,7 @@ import {
   typeRules,
 } from "@residua/ops";
 import { evaluateRecipe, MAX_LIST } from "./evaluate.js";
+import { isUnwieldy } from "./extents.js";
 import { CONSTANT, FROM_SIZES, mergeOrigins, type Origin, VARYING } from "./origin.js";
 import { isPerValue, PerValueNames, relayDim } from "./per-value.js";
 import { isSmall, literalElements } from "./symbolic.js";
@@ -135,10 +136,13 @@ export class Graph {
     return this.apply("arange", [], { stop, dtype });
   }
 
+  private nameExtent(owner: () => Value, axis: number): Expr {
+    return this.perValue.name("extent", () => owner().op("shape_of", { dtype: "int64" }).at(0, axis));
+  }
+
   /** The value of an atom of tensor type. Each `?` in `dims` gets a name. */
   valueOf(atom: Atom, dtype: DType, dims: readonly Dim[], origin: Origin, recipe?: Recipe): Value {
-    const extentOf = (axis: number) => value.op("shape_of", { dtype: "int64" }).at(0, axis);
-    const shape = dims.map((dim, axis) => (dim === "?" ? this.perValue.name("extent", () => extentOf(axis)) : dim));
+    const shape = dims.map((dim, axis) => (dim === "?" ? this.nameExtent(() => value, axis) : dim));
     const value: Value = new Value(this, { dtype, shape, origin, atom, recipe });
     return value;
   }
@@ -202,6 +206,10 @@ export class Graph {
     const value = this.valueOf(atom, dtype, dims, origin, recipe);
     const elements = origin.sizes && origin.settings.length === 0 ? literalElements(value) : undefined;
     if (elements) return this.constant(elements);
+    if (value.shape.some(isUnwieldy))
+      return value.withShape(
+        value.shape.map((extent, axis) => (isUnwieldy(extent) ? this.nameExtent(() => value, axis) : extent)),
+      );
     // Relay sees no equality between two `?`, so it may have lost an extent that is known here.
     const isVague = !isExact && op !== "with_shape" && !typeEquals(atom.type, tensorType(dtype, dims.map(relayDim)));
     return isVague ? value.op("with_shape", { shape: value.shape }) : value;

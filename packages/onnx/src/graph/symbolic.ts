@@ -15,7 +15,6 @@ import {
   evaluateCast,
   evaluateUnary,
   floorDiv,
-  forEachPart,
   fromBytes,
   int,
   isComparison,
@@ -43,6 +42,7 @@ import {
   type Work,
 } from "@residua/ir-core";
 import { leavesOf, mapNested, OPERATORS, simplified } from "@residua/ops";
+import { isUnwieldy } from "./extents.js";
 import type { Recipe, Value } from "./value.js";
 
 /** `top / bottom`, with a positive `bottom`. A truth value is 0 or 1. */
@@ -55,7 +55,6 @@ interface Fraction {
 export type Element = Literal | Fraction | undefined;
 
 const MAX_ELEMENTS = 64;
-const MAX_PARTS = 200;
 /** Floats count as fractions only where few bits follow the point, so that arithmetic on them is exact. */
 const MAX_BOTTOM = 1024;
 /** Past every extent: where exporters write the largest int64 to mean "no limit", this serves as well. */
@@ -66,7 +65,8 @@ export const isSmall = (value: Value): boolean =>
 
 const fraction = (top: Expr, bottom = 1): Element => (bottom <= VAST ? { kind: "fraction", top, bottom } : undefined);
 const truth = (condition: Expr) => fraction(select(condition, 1, 0));
-const holds = ({ top }: Fraction) => ne(top, 0);
+const holds = ({ top }: Fraction) =>
+  top.kind === "select" && top.ifTrue === int(1) && top.ifFalse === int(0) ? top.condition : ne(top, 0);
 const isWideEnough = (type: ScalarType) => ["bool", "index", "int32", "int64"].includes(type) || isFloat(type);
 
 function asFraction(element: Element, saturates = false): Fraction | undefined {
@@ -174,9 +174,7 @@ function tidied(element: Element, type: ScalarType): Element {
   if (element?.kind !== "fraction") return element;
   const top = simplified(element.top);
   if (top.kind === "literal") return literal(type, Number(top.value) / element.bottom);
-  let parts = 0;
-  forEachPart(top, () => parts++);
-  return parts <= MAX_PARTS && isWideEnough(type) ? fraction(top, element.bottom) : undefined;
+  return !isUnwieldy(top) && isWideEnough(type) ? fraction(top, element.bottom) : undefined;
 }
 
 const learned = new WeakMap<Recipe, readonly Element[]>();

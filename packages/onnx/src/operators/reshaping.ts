@@ -6,6 +6,7 @@ import {
   eq,
   floorDiv,
   int,
+  le,
   lt,
   max,
   mul,
@@ -16,12 +17,13 @@ import {
 } from "@residua/ir-core";
 import { broadcastShapes } from "@residua/ops";
 import { aligned } from "../graph/align.js";
+import { holdsAlways } from "../graph/extents.js";
 import { staticExtent } from "../graph/known.js";
 import type { Value } from "../graph/value.js";
 import { type Converters, converter, type Node } from "../node.js";
 
 /** An entry that comes from data may turn out to be 0 or -1, as no size can. */
-const isFromData = (entry: Expr) => somePart(entry, (part) => part.kind === "variable");
+const isFromData = (entry: Expr) => somePart(entry, (part) => part.kind === "variable") && !holdsAlways(le(0, entry));
 
 function reshape(node: Node): Value {
   const [x, copiesZeros] = [node.input(0), !node.flag("allowzero")];
@@ -90,7 +92,9 @@ export const RESHAPING: Converters = {
   Reshape: converter("allowzero", reshape),
   Flatten: converter("axis", flatten),
   Squeeze: converter("axes", squeeze),
-  Unsqueeze: converter("axes", (node) => node.input(0).unsqueeze(...(node.numbers("axes", 1) ?? refuse("the axes are missing")))),
+  Unsqueeze: converter("axes", (node) =>
+    node.input(0).unsqueeze(...(node.numbers("axes", 1) ?? refuse("the axes are missing"))),
+  ),
   Transpose: converter("perm", (node) => node.input(0).transpose(node.ints("perm") ?? node.input(0).axes().reverse())),
   Expand: converter("", expand),
   Tile: converter("", tile),
