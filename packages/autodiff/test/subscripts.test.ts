@@ -47,9 +47,23 @@ test.each(SEEDS)("random definition %i has its gradient", (seed) => {
     (zeroElimination) => differentiate([{ output: y, adjoint: dy }], [x], { zeroElimination })[0] ?? zeros,
   );
   expect(gathered!.shape).toEqual(x.shape);
+  // Lowering takes only scatters over a box.
+  const extents = scattered!.kind === "scatter" ? scattered!.axes.map((axis) => axis.extent) : [];
+  expect(extents.some((e) => ir.somePart(e, ({ kind }) => kind === "variable"))).toBe(false);
   for (const sizes of [new Map([["n", 0]]), new Map([["n", 4]])]) {
     expectSameElements(gathered!, scattered!, sizes);
     // As y is linear in x, its gradient is its transpose.
     expectSameElements(inner(gathered!, x), inner(y, dy), sizes);
+  }
+});
+
+test("a sum whose length comes from data visits no more than its longest row", () => {
+  const [x, dy] = [ir.placeholder("x", "float64", [9]), ir.placeholder("dy", "float64", [3])];
+  const lengths = ir.constantTensor(ir.toBytes(ir.tensorOfElements("int32", [3], [2, 0, 5])));
+  const length = (i: Expr) => ir.cast("index", at(lengths, i));
+  const y = compute([3], (i) => reduceOver("sum", [length(i)], (r) => at(x, floorMod(mul(r, length(i)), 9))));
+  for (const zeroElimination of [true, false]) {
+    const [dx] = differentiate([{ output: y, adjoint: dy }], [x], { zeroElimination });
+    expectSameElements(inner(dx!, x), inner(y, dy));
   }
 });

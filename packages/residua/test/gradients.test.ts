@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compile, inspect, type Tensor, type Value } from "../src/index.js";
+import * as r from "../src/tensor/index.js";
 import { floats, times } from "./compiled.js";
 
 function wavy(shape: readonly number[], seed: number): Tensor {
@@ -96,6 +97,19 @@ test("a weight's gradient over a long batch is summed in parts", async () => {
   const args = [wavy([32, 32], 1), wavy([16, 256, 32], 2)];
   await expectAsInterpreted(source, [args], "wasm");
   await expectAsInterpreted(source.replace("(n,", "(16,"), [args], "wasm");
+});
+
+test("an operator that sums rows of lengths that come from data has its gradient", async () => {
+  const specs = [r.f32(4), r.i32(2)] as const;
+  const ragged = r.operator("ragged", specs, (x, lengths) =>
+    r.compute([2], (i) => {
+      const length = lengths.at(i).cast("index");
+      return r.sumOver(length, (k) => x.atOr(0, length.sub(k)));
+    }),
+  );
+  const program = await r.compile(specs, (x, lengths) => r.grad((y: typeof x) => ragged(y, lengths).sum())(x));
+  expect(elementsOf(program.run(r.array([1, 2, 3, 4]), r.array([2, 3], "int32")))).toEqual([0, 2, 2, 1]);
+  program.dispose();
 });
 
 test("static control flow leaves no tape", () => {

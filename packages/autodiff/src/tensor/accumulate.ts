@@ -10,6 +10,7 @@ import {
   int,
   literal,
   read,
+  refuse,
   renameAxes,
   scatter,
   somePart,
@@ -20,22 +21,24 @@ import {
 import { sameExtent } from "@residua/ops";
 import {
   analyserOver,
-  positionIn,
   conditionOf,
   hasReduction,
   isBox,
   isIndexOnly,
   isUnit,
   isZero,
+  positionIn,
   sumOver,
   tabulate,
   underGuards,
 } from "../graph/scope.js";
+import { asBox } from "../zeros/domain.js";
 import { gather } from "../zeros/eliminate.js";
 import { isDivision } from "../zeros/equations.js";
 import { elementOf } from "../zeros/inline.js";
 import type { Contribution } from "./contributions.js";
 import { joinTerms } from "./join.js";
+import { withoutRaggedAxes } from "./ragged.js";
 
 /** The common case needs no solver: each subscript is a whole axis, and the axes that are left over are summed. */
 function gatherPlainly(name: string, shape: readonly Expr[], part: Contribution): Compute | undefined {
@@ -82,10 +85,13 @@ function asGather(name: string, shape: readonly Expr[], part: Contribution): Com
 
 function scatterOnto(base: Tensor, name: string, part: Contribution): Tensor {
   const values = new Map<Variable, Expr>();
-  const axes = renameAxes(part.axes, values);
+  const box =
+    asBox({ axes: part.axes, conditions: part.guards }, analyserOver([])) ??
+    refuse("grad cannot bound a reduction whose extent is so irregular a function of the axes around it");
+  const axes = renameAxes(box.axes, values);
   const renamed = (e: Expr) => instantiate(e, values);
   const [condition, indices, value] = [
-    renamed(conditionOf(part.guards)),
+    renamed(conditionOf(box.conditions)),
     part.indices.map(renamed),
     renamed(part.value),
   ];
@@ -124,7 +130,7 @@ export function accumulate(
   const name = `d_${target.name}`;
   const terms = [...whole];
   const scattered: Contribution[] = [];
-  for (const part of parts) {
+  for (const part of parts.map(withoutRaggedAxes)) {
     const gathered = zeroElimination ? asGather(name, target.shape, part) : undefined;
     if (!gathered) scattered.push(part);
     else if (!isZero(gathered.body)) terms.push(gathered);

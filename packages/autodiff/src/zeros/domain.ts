@@ -19,7 +19,7 @@ import { type Domain, type Reindexed, rangesOf, System } from "./system.js";
 import { tighten } from "./tighten.js";
 
 /** The same points, with each extent that depends on earlier axes turned into a condition. */
-function asBox({ axes, conditions }: Domain, analyser: Analyser): Domain | undefined {
+export function asBox({ axes, conditions }: Domain, analyser: Analyser): Domain | undefined {
   const box: Axis[] = [];
   const inside: Expr[] = [];
   for (const axis of axes) {

@@ -120,7 +120,8 @@ export class OperatorCall {
 
   private needsData({ operands, result, requirements }: Application): boolean {
     if (requirements.some(({ condition }) => readsData(condition))) return true;
-    return this.context.checksExtents && hasDataExtents(leavesOf(result), operands);
+    // The gradient of a ragged sum measures its longest row, and no type shows that.
+    return (this.context.checksExtents || this.op === "adjoint") && hasDataExtents(leavesOf(result), operands);
   }
 
   /** Checks the requirements, and then computes the extents that they protect. */
