@@ -26,7 +26,12 @@ export function callGraph(program: LoopProgram): CallGraph {
   const defined = new Map(program.functions.map((fn) => [fn.name, fn]));
   const callees = new Map<string, Set<string>>();
   const reached = new Set(program.exports);
-  const [usesContext, aborts, tasks, hasLoop] = [new Set<string>(), new Set<string>(), new Set<string>(), new Set<string>()];
+  const [usesContext, aborts, tasks, hasLoop] = [
+    new Set<string>(),
+    new Set<string>(),
+    new Set<string>(),
+    new Set<string>(),
+  ];
   const continued = new Set<Label>();
 
   for (const name of reached) {

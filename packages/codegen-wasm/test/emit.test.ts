@@ -73,3 +73,10 @@ test("addresses past 2 GiB are unsigned", () => {
   }, far + 16);
   expect([...run(program, far)]).toEqual([5, 5, 5, 5]);
 });
+
+test("functions are named only on request", () => {
+  const sections = (names: boolean) =>
+    WebAssembly.Module.customSections(new WebAssembly.Module(emitWasm(tile, { names }).code), "name");
+  expect(sections(false)).toEqual([]);
+  expect(new TextDecoder().decode(sections(true)[0])).toContain("export:main");
+});

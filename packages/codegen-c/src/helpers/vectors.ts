@@ -28,7 +28,12 @@ export function orderedExtremum(unit: Unit, op: "min" | "max", value: ValueType)
   const takesSecond = op === "max" ? "a < b" : "b < a";
   if (value.lanes === 1)
     return unit.helper(`${name}_${tagOf(value)}`, value, [value, value], () => `return ${takesSecond} ? b : a;`);
-  return native(unit, name, value, () => `r = ${blend(unit, value)}((${unit.type(maskOf(value))})(${takesSecond}), b, a);`);
+  return native(
+    unit,
+    name,
+    value,
+    () => `r = ${blend(unit, value)}((${unit.type(maskOf(value))})(${takesSecond}), b, a);`,
+  );
 }
 
 export function extremum(unit: Unit, op: "min" | "max", value: ValueType): string {

@@ -1,4 +1,4 @@
-import { uniformLiteral, type Binary, binary, type Expr, lane, type MulAdd, splat } from "@residua/ir-core";
+import { type Binary, binary, type Expr, lane, type MulAdd, splat, uniformLiteral } from "@residua/ir-core";
 import { emitAll, emitExpr, withHeld } from "./expressions.js";
 import type { Frame } from "./frame.js";
 import { shapeOf } from "./shapes.js";

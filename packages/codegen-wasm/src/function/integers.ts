@@ -1,4 +1,4 @@
-import { uniformLiteral,
+import {
   add,
   and,
   type Binary,
@@ -21,6 +21,7 @@ import { uniformLiteral,
   sub,
   type Unary,
   unary,
+  uniformLiteral,
   xor,
 } from "@residua/ir-core";
 import { emitAll, emitExpr, withHeld } from "./expressions.js";

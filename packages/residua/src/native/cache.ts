@@ -24,7 +24,11 @@ function tolerating<A>(work: () => A): A | undefined {
 /** A folder that anyone else can write to is not trusted with code. */
 function privateFolder(): string {
   const [fs, path] = [node("fs"), node("path")];
-  const folder = path.resolve(process.env.XDG_CACHE_HOME || path.join(node("os").homedir(), ".cache"), "residua", "c-1");
+  const folder = path.resolve(
+    process.env.XDG_CACHE_HOME || path.join(node("os").homedir(), ".cache"),
+    "residua",
+    "c-1",
+  );
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const { uid, mode } = fs.statSync(folder);
   if (uid !== process.getuid?.() || (mode & 0o022) !== 0) throw new Error(`${folder} is not private`);

@@ -23,7 +23,6 @@ export class NativeMachine implements Machine {
   readonly workspaceOffset: number;
   readonly base: number;
   readonly threads: number;
-  readonly ready: Promise<void> = Promise.resolve();
   private readonly views: ArrayBuffer[] = [];
   private handle: Handle | undefined;
 

@@ -58,7 +58,8 @@ export function unpackWeights(packed: Uint8Array, weights: Uint8Array): void {
     for (let i = start; i < end; i++) {
       const step = take(exponentBits);
       const rest = take(FRACTION_BITS + 1 - unused) << unused;
-      words[i] = ((rest >>> FRACTION_BITS) << 31) | ((step && base + step) << FRACTION_BITS) | lowBits(rest, FRACTION_BITS);
+      words[i] =
+        ((rest >>> FRACTION_BITS) << 31) | ((step && base + step) << FRACTION_BITS) | lowBits(rest, FRACTION_BITS);
     }
   };
   for (let start = 0; start < words.length; start += BLOCK_WORDS)

@@ -8,8 +8,6 @@ export interface Machine {
   readonly base: number;
   /** How many threads really share the work: fewer than were asked for where the platform has none to give. */
   readonly threads: number;
-  /** Settles once the workers can take part. A page starts them only while its event loop turns. */
-  readonly ready: Promise<void>;
   /** An exported function, which gives false if it aborts. */
   entry(name: string): () => boolean;
   /** Whether the first `bytes` of the workspace could be made usable. */

@@ -38,17 +38,15 @@ class WasmMachine implements Machine {
   readonly constantsOffset: number;
   readonly workspaceOffset: number;
   readonly base = 0;
-  readonly ready: Promise<void>;
   private readonly wantedThreads: number;
   /** Emptied at disposal, so that an entry that is kept holds no memory. */
   private readonly entries: (() => number)[] = [];
   private live: { memory: WebAssembly.Memory; exports: Exports; tenant: Tenant | undefined } | undefined;
 
-  constructor(image: WasmImage, { memory, ready, threads }: Preparation, module: WebAssembly.Module) {
+  constructor(image: WasmImage, { memory, threads }: Preparation, module: WebAssembly.Module) {
     this.bytes = new Uint8Array(memory.buffer);
     this.constantsOffset = image.constantsOffset;
     this.workspaceOffset = image.workspaceOffset;
-    this.ready = ready;
     this.wantedThreads = threads;
     const env = { memory, clock, reserve: (bytes: number) => this.reserve(bytes) };
     const exports = new WebAssembly.Instance(module, { env }).exports as Exports;
@@ -68,7 +66,7 @@ class WasmMachine implements Machine {
     if (!exported) throw new ResiduaError(`the module exports no function ${name}`);
     const tenantless = !this.live?.tenant;
     const run = this.entryAt(this.entries.push(exported) - 1, tenantless);
-    return tenantless ? run : governed(run, (alone) => this.live?.exports["pool:alone"]!(Number(alone)), clock);
+    return tenantless ? run : governed(run, (alone) => this.live!.exports["pool:alone"]!(Number(alone)), clock);
   }
 
   private entryAt(position: number, tenantless: boolean): () => boolean {
@@ -123,7 +121,7 @@ export function createWasmMachine(image: WasmImage): Machine {
   return new WasmMachine(image, prepared, new WebAssembly.Module(prepared.code));
 }
 
-/** Compiles off the caller's thread, and waits until the machine is ready. */
+/** Compiles off the caller's thread, and waits for the workers: a page starts them only while its event loop turns. */
 export async function loadWasmMachine(image: WasmImage): Promise<Machine> {
   const prepared = prepare(image);
   const [module] = await Promise.all([WebAssembly.compile(prepared.code), prepared.ready]);

@@ -48,7 +48,9 @@ export const itemsOf = (types: readonly TypeSignature[], label = ""): Member[] =
 
 export function leavesIn(members: readonly Member[], path = ""): Leaf[] {
   return members.flatMap(({ name, label, type }) =>
-    type.kind === "tuple" ? leavesIn(itemsOf(type.fields, label), `${path}${name}.`) : { name: path + name, label, type },
+    type.kind === "tuple"
+      ? leavesIn(itemsOf(type.fields, label), `${path}${name}.`)
+      : { name: path + name, label, type },
   );
 }
 

@@ -112,7 +112,9 @@ export function declarations({ params, result, outputNames, dataTypes }: Signatu
     `export type Result = ${outputs ? recordOf(outputs, "Result") : typeOf(result, "Result")};`,
     `export interface BoundArguments ${recordOf(params, "Bound")}`,
     `export type BoundList = ${tupleOf(types, "Bound")};`,
-    ...dataTypes.flatMap((type, i) => ROLES.map((role) => `export type ${dataNames[i]}_${role} =${unionOf(type, role)};`)),
+    ...dataTypes.flatMap((type, i) =>
+      ROLES.map((role) => `export type ${dataNames[i]}_${role} =${unionOf(type, role)};`),
+    ),
     FIXED_PART.replace("run(args:", params.length === 0 ? "run(args?:" : "$&"),
   ];
   return `${parts.join("\n\n")}\n`;
