@@ -66,6 +66,9 @@ async function bundle(folder) {
     platform: "neutral",
     format: "esm",
     target: "es2023",
+    // Less text is parsed sooner. Names stay, for stack traces and profiles.
+    minifyWhitespace: true,
+    lineLimit: 120,
     sourcemap: true,
     tsconfigRaw: {},
   });

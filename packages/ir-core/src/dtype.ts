@@ -30,7 +30,7 @@ export const byteWidth = (type: ScalarType): number => (type === "index" || type
 export const isFloat = (type: ScalarType): boolean => type === "float32" || type === "float64" || isHalf(type);
 export const isHalf = (type: ScalarType): boolean => type === "float16" || type === "bfloat16";
 export const isSigned = (type: ScalarType): boolean => type === "index" || type.startsWith("int");
-export const isUnsigned = (type: ScalarType): boolean => type.startsWith("uint");
+const isUnsigned = (type: ScalarType): boolean => type.startsWith("uint");
 export const isInteger = (type: ScalarType): boolean => isSigned(type) || isUnsigned(type);
 /** Whether JavaScript holds values of this type as `bigint`. */
 export const isWide = (type: ScalarType): boolean => type === "int64" || type === "uint64";
