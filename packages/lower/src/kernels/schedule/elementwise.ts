@@ -1,10 +1,11 @@
 import { type Axis, byteWidth, constantOf, type Target } from "@residua/ir-core";
 import { estimate } from "../extent.js";
-import { isUnitStride, type Nest, pinnedAxes, strideOf } from "../nest/nest.js";
+import { isUnitStride, type Nest, pinnedAxes, stepsOf, strideOf } from "../nest/nest.js";
 import { dominantRead } from "./orient.js";
 import { lanesFor } from "./register-tile.js";
-
 import type { Schedule } from "./schedule.js";
+
+const MANY_ELEMENTS = 1 << 15;
 
 /** Where each step waits for the one before, as in a running sum, a few independent rows go along together. */
 export function chainsSchedule(nest: Nest, base: Schedule): Schedule {
@@ -61,7 +62,14 @@ export function elementwiseSchedule(
     const vectors = Math.min(vectorCount, 4, Math.max(1, line / lanes));
     return { ...base, rowAxis: across.variable, vectors, rowsPerPanel: 256, cyclesPerStep: 1 };
   }
-  const isLight = nodes <= 16 && !costly && lanes > 1 && nest.axes.at(-1)?.extent.kind === "literal";
-  const vectors = target.jit && isLight ? ([4, 2].find((count) => vectorCount % count === 0) ?? 1) : 1;
-  return { ...base, vectors, rowAxis: nest.axes.at(vectorAxis ? -2 : -1)?.variable };
+  // A JIT neither unrolls such a loop nor keeps its constants in registers.
+  const isWorthCode = costly ? stepsOf(nest.axes) >= MANY_ELEMENTS : nodes <= 16;
+  const unrolls = target.jit && isWorthCode && lanes > 1 && nest.axes.at(-1)?.extent.kind === "literal";
+  const vectors = unrolls ? ([4, 2].find((count) => vectorCount % count === 0) ?? 1) : 1;
+
+  const [near, far] = nest.axes.slice(0, vectorAxis ? -1 : undefined).reverse();
+  // A loop of two or three steps around a short one would cost more than its body.
+  if (far && lanes > 1 && !nest.reduction && !costly && (constantOf(near!.extent) ?? 4) <= 3 && vectorCount <= 8)
+    return { ...base, vectors, rowAxis: far.variable, columnAxis: near!.variable };
+  return { ...base, vectors, rowAxis: near?.variable };
 }

@@ -127,7 +127,9 @@ function orientProduct(
   for (const [factor, other] of pairs) {
     const rowExtent = times(...ownAxes(other, factor).map((axis) => axis.extent));
     for (const axis of ownAxes(factor, other)) {
-      const run = fixed || axis !== nest.axes.at(-1) ? axis.extent : adjacentRun(factor, other, nest.axes);
+      const allAreShort = ownAxes(factor, other).every(({ extent }) => lanesFor(dtype, extent, target) === 1);
+      const run =
+        allAreShort && !fixed && axis === nest.axes.at(-1) ? adjacentRun(factor, other, nest.axes) : axis.extent;
       const lanes = lanesFor(dtype, run, target);
       const needsCopy = lanes > 1 && !runsAlong(factor, axis);
       if (needsCopy && slides(factor, nest)) continue;

@@ -1,8 +1,7 @@
 import { type Axis, byteWidth, constantOf, int, type Target } from "@residua/ir-core";
 import { estimate, staticFactor } from "../extent.js";
 import { type Access, allAxes, factorsOf, footprint, isPackable, type Nest, stepsOf, strideOf } from "../nest/nest.js";
-import { productTile } from "./register-tile.js";
-
+import { fitsRegisters, productTile } from "./register-tile.js";
 import type { Schedule } from "./schedule.js";
 
 /** What one core can fetch from main memory without waiting for it. */
@@ -30,22 +29,31 @@ export function productSchedule(nest: Nest, base: Schedule, vectorCount: number,
     // An inner axis wins a near tie, since its rows are closer together.
     if (cycles <= tile.cycles * 1.1) [tile, rowAxis] = [{ ...candidate, cycles }, axis];
   }
+  // Where one axis is too short to keep the processor busy, as in the gradient of a small filter, a second joins it.
+  const columnAxis = nest.axes.findLast(({ variable, extent }) => {
+    if (wide.strides.has(variable) || !rowAxis || variable === rowAxis.variable || tile.rows * tile.vectors >= 6)
+      return false;
+    return extent.kind === "literal" && fitsRegisters(tile.rows * estimate(extent), tile.vectors, target);
+  });
   const width = byteWidth(wide.dtype);
   const wideBytes = depth * vectorCount * base.lanes * width;
   const streamed = wideBytes > target.l2Bytes / (isPackable(wide, allAxes(nest)) ? 32 : 4);
   const rowBytes =
     Math.min(depth, 1.5 * estimate(strideOf(narrow, rowAxis?.variable ?? base.vectorAxis!)) || depth) * width;
   const rowsPerPanel = streamed ? Math.ceil(target.l2Bytes / 2 / Math.max(rowBytes, 256)) : undefined;
-  const lines = nest.axes.filter((axis) => axis !== rowAxis && !wide.strides.has(axis.variable));
+  const lines = nest.axes.filter((axis) => axis !== rowAxis && axis !== columnAxis && !wide.strides.has(axis.variable));
   const tiles = stepsOf(lines) * Math.ceil(estimate(rowAxis?.extent ?? int(1)) / tile.rows);
   const tap = nest.reduction!.axes.at(-1)!;
   // A narrow tile is bound by its loads, and the steps of a window share most of theirs.
+  const advance = rowAxis && estimate(strideOf(narrow, rowAxis.variable)) / estimate(strideOf(narrow, tap.variable));
+  const taps = constantOf(tap.extent) ?? Number.POSITIVE_INFINITY;
   const isShortTap =
     !target.jit &&
-    tile.vectors <= 2 &&
-    (constantOf(tap.extent) ?? 99) <= 9 &&
-    rowAxis !== undefined &&
-    estimate(strideOf(narrow, rowAxis.variable)) < estimate(tap.extent) * estimate(strideOf(narrow, tap.variable));
+    advance !== undefined &&
+    advance < taps &&
+    taps <= 9 &&
+    tile.rows * tile.vectors + (tile.rows - 1) * advance + Math.min(taps, 3) + tile.vectors <= target.registers;
+
   // Threads that split the rows keep their data to themselves, but each must stream all the weights.
   const splitsBlocks =
     streamed &&
@@ -62,6 +70,7 @@ export function productSchedule(nest: Nest, base: Schedule, vectorCount: number,
     exactRows: base.exact || (rowAxis !== undefined && mayBeFew(rowAxis)),
     vectors: tile.vectors,
     rowAxis: rowAxis?.variable,
+    columnAxis: columnAxis?.variable,
     rowsPerPanel,
     unrolledAxis: isShortTap ? tap.variable : undefined,
     splitsBlocks,

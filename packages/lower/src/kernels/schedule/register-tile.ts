@@ -28,7 +28,7 @@ export function lanesFor(type: ScalarType, extent: Expr, target: Target): number
 export const overlapIsCheap = (extent: number, size: number): boolean =>
   extent >= size && Math.ceil(extent / size) * size <= extent * 1.025;
 
-function fitsRegisters(rows: number, vectors: number, target: Target): boolean {
+export function fitsRegisters(rows: number, vectors: number, target: Target): boolean {
   // A JIT may start all the loads of a step before any of its arithmetic.
   const operands = target.jit ? rows + vectors : rows === 1 ? 1 : vectors + 1;
   // A single row may multiply into the register that it loaded.

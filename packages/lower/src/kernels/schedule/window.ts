@@ -5,6 +5,8 @@ import { dominantRead } from "./orient.js";
 
 import type { Schedule } from "./schedule.js";
 
+const PIXELS_PER_PANEL = 1024;
+
 export function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, target: Target): Schedule {
   const window = nest.reduction!.axes.at(-1)!;
   const taps = constantOf(window.extent) ?? Number.POSITIVE_INFINITY;
@@ -35,5 +37,8 @@ export function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, 
     const most = Math.min(extent, (target.registers - 1) >> 1);
     return { ...base, rowAxis: rowAxis.variable, rows: Math.ceil(extent / Math.ceil(extent / most)) };
   }
-  return { ...base, rowAxis: rowAxis.variable, rows, unrolledAxis: window.variable };
+  // Where the lines under a window overflow the first cache, one vector of channels goes over the whole image at a time.
+  const lineBytes = taps * (constantOf(rowAxis.extent) ?? 0) * vectorCount * base.lanes * 4;
+  const rowsPerPanel = !target.jit && lineBytes > 1.25 * target.l1Bytes ? PIXELS_PER_PANEL : undefined;
+  return { ...base, rowAxis: rowAxis.variable, rows, unrolledAxis: window.variable, rowsPerPanel };
 }
