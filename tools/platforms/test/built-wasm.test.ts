@@ -37,6 +37,22 @@ describe.each(MODELS)("$name", (model) => {
   });
 });
 
+test("a compact build keeps quantised weights narrow", async () => {
+  const data = Int8Array.from({ length: 90 * 200 }, (_, i) => 100 * Math.sin(i * i));
+  const model = {
+    ...STATIC,
+    source: `def @main(%x: Tensor[(2, 200), float32], %w: Tensor[(90, 200), int8], %scale: Tensor[(90, 1), float32]) {
+      nn.dense(%x, cast(%w, dtype="float32") * %scale * 0.01f)
+    }`,
+    constants: { w: { dtype: "int8", shape: [90, 200], data }, scale: wave(1, 90, 1) } as const,
+    args: "[wave(0, 2, 200)]",
+  };
+  const files = await filesOf(model, { compact: true });
+  expect(files.get("weights.bin")!.length).toBeLessThan(1.1 * data.length);
+  const program = await (await loaderOf(files))(bytesOf(files));
+  await expectResultOf(model, evaluate("flatten(value)", program.run(evaluate(model.args))));
+});
+
 test("takes paths, URLs, responses and buffers", async () => {
   const files = await filesOf(SYMBOLIC);
   const [load, folder] = [await loaderOf(files), folderWith(files)];

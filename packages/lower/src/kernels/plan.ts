@@ -8,6 +8,7 @@ import {
   expressionsOf,
   guarded,
   int,
+  isFloat,
   literal,
   load,
   type Placeholder,
@@ -50,7 +51,11 @@ const FOLDING = { growth: 4, elements: 1 << 16 };
 /** Weights past this size, with their transforms, do not stay in the last cache. */
 const CACHED_WEIGHT_BYTES = 16 << 20;
 
-function foldedTensors({ tensors, sources }: Graph): Set<Tensor> {
+/** Whether `tensor` is quantised weights in a wider type. */
+const widens = (tensor: Tensor, source: Tensor) =>
+  !isFloat(source.dtype) && byteWidth(tensor.dtype) > byteWidth(source.dtype) && estimateCount(source.shape) > 1024;
+
+function foldedTensors({ tensors, sources }: Graph, expandWeights: boolean): Set<Tensor> {
   /** For each tensor that is known before the run, the number of elements that it derives from. */
   const known = new Map<Tensor, number>();
   const folded = new Set<Tensor>();
@@ -60,6 +65,7 @@ function foldedTensors({ tensors, sources }: Graph): Set<Tensor> {
     if (tensor.kind === "placeholder" || tensor.kind === "constant" || !from.every((source) => known.has(source)))
       continue;
     if ([...partsOf(expressionsOf(tensor)).keys()].some((part) => part.kind === "size")) continue;
+    if (!expandWeights && from.some((source) => widens(tensor, source))) continue;
     const basis = from.reduce((sum, source) => sum + known.get(source)!, 0);
     const count = estimateCount(tensor.shape);
     if (count > Math.max(FOLDING.elements, FOLDING.growth * basis)) continue;
@@ -233,7 +239,7 @@ export function planRegion(region: Region, resources: Resources): RegionPlan {
   const { timed, cse, fusion } = resources.options;
   const whole = timed("share tensors", () => canonicalGraph(region, cse !== false));
   const graph = timed("infer bounds", () => demandedGraph(whole));
-  const folded = resources.folds ? foldedTensors(graph) : new Set<Tensor>();
+  const folded = resources.folds ? foldedTensors(graph, resources.options.expandWeights) : new Set<Tensor>();
   const stages = timed("fuse", () => {
     const fused = fuse(graph, { fusion, folded: (tensor) => folded.has(tensor) });
     if (!fusion || !resources.folds) return fused;
