@@ -36,6 +36,8 @@ export const GRADIENT_CASES = {
   "average pool 2x2, stride 2": pool("avg", "pool_size=[2], strides=[2]"),
   "average pool 3x3, stride 2": pool("avg", "pool_size=[3], strides=[2], padding=[1]"),
   "average pool 3x3": pool("avg", "pool_size=[3], padding=[1]"),
+  "adaptive average pool": of("nn.adaptive_avg_pool2d(%a, output_size=[7])", IMAGE),
+  "adaptive average pool, uneven": of("nn.adaptive_avg_pool2d(%a, output_size=[6])", IMAGE),
   "global average pool": of("nn.global_avg_pool2d(%a)", IMAGE),
   "global max pool": of("nn.global_max_pool2d(%a)", IMAGE),
   slice: sparse(of("strided_slice(%a, begin=[16, 16], end=[144, 144])", MATRIX)),

@@ -30,22 +30,28 @@ function expectGradient(run: Run, name: string, args: readonly Value[]): void {
   }
 }
 
-/** `source` with `@slopes`, a nonlinear function of the gradients of `@f`, and with the gradients of both. */
-function withDerivatives(source: string): string {
+/** `source` with the gradient of `@f`, and for the second order that of `@slopes`, a nonlinear function of the first. */
+function withDerivatives(source: string, order: number): string {
   const { params } = load(source).functions.get("f")!;
   const head = params.map(({ name, type }) => `%${name}: ${printType(type)}`).join(", ");
   const names = params.map(({ name }) => `%${name}`).join(", ");
   const bent = params.map(({ type }, i) =>
     type.kind === "tensor" && isFloat(type.dtype) ? `sin(%g.${i})` : `%g.${i}`,
   );
-  return `${source}
-    def @slopes(${head}) { let %g = grad(@f)(${names}).1; (${bent.join(", ")},) }
-    def @f_grad(${head}) { grad(@f)(${names}) }
-    def @slopes_grad(${head}) { grad(@slopes)(${names}) }`;
+  const definitions = [
+    `def @f_grad(${head}) { grad(@f)(${names}) }`,
+    `def @slopes(${head}) { let %g = grad(@f)(${names}).1; (${bent.join(", ")},) }
+     def @slopes_grad(${head}) { grad(@slopes)(${names}) }`,
+  ];
+  return [source, ...definitions.slice(0, order)].join("\n");
 }
 
-/** Holds the first and second derivatives of `@f` to finite differences, at each list of arguments. */
-export function expectDerivatives(source: string, runs: readonly Value[][], options: AdjointOptions = {}): void {
-  const run = runner(withDerivatives(source), options);
-  for (const args of runs) for (const name of ["f", "slopes"]) expectGradient(run, name, args);
+/** Holds the derivatives of `@f` up to `order` to finite differences, at each list of arguments. */
+export function expectDerivatives(
+  source: string,
+  runs: readonly Value[][],
+  { order = 2, ...options }: AdjointOptions & { readonly order?: 1 | 2 } = {},
+): void {
+  const run = runner(withDerivatives(source, order), options);
+  for (const args of runs) for (const name of ["f", "slopes"].slice(0, order)) expectGradient(run, name, args);
 }

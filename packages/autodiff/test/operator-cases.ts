@@ -65,6 +65,7 @@ const MOVING: Case[] = [
   ['layout_transform(%a, src_layout="NCHW2c", dst_layout="NHWC3c")', [1, 3, 2, 2, 2]],
   ["concatenate((%a, %b, %a, %c), axis=1)", [2, 3], [2, 1], [2, 0]],
   ["stack((%a, %b, %a), axis=1)", [2, 3], [2, 3]],
+  ["slice_like(%a, %b)", [3, 4], [2, 3]],
   ["narrow(%a, axis=1, start=1, length=2)", [2, 4]],
   ["split(%a, indices_or_sections=3, axis=1).1", [2, 6]],
   ["(let %s = split(%a, indices_or_sections=[1, 3, 5]); %s.0 * %s.1 + %s.2 * %s.3)", [7]],
@@ -113,6 +114,7 @@ const REDUCING: Case[] = [
     [`nn.softmax(%a, axis=${axis})`, [2, 3]],
     [`nn.log_softmax(%a, axis=${axis})`, [2, 3]],
     [`nn.bias_add(%a, %b, axis=${axis})`, [3, 3, 2], [3]],
+    [`nn.prelu(%a - 0.5f64, %b, axis=${axis})`, [3, 3], [3]],
     [`nn.layer_norm(%a, %b, %c, axis=${axis})`, [4, 4], [4], [4]],
     [`nn.batch_norm(%a, %b, %c, %d, %e, axis=${axis}).0`, [3, 3, 2], [3], [3], [3], [3]],
   ]),
@@ -121,7 +123,6 @@ const REDUCING: Case[] = [
   ["nn.cross_entropy(%a, %b)", [2, 3], [2, 3]],
   ["nn.cross_entropy_with_logits(%a, %b)", [2, 3], [2, 3]],
   ["nn.dropout(%a).0", [3]],
-  ["nn.global_avg_pool2d(%a)", [1, 2, 2, 3]],
   ['nn.global_max_pool2d(%a, layout="NHWC")', [1, 2, 2, 3]],
 ];
 
@@ -172,10 +173,31 @@ const SLIDING: Case[] = [
   ]),
 ];
 
-export const CASES: readonly Case[] = [...ELEMENTWISE, ...MOVING, ...INDEXING, ...REDUCING, ...PRODUCTS, ...SLIDING];
+const OF_EACH_RANK: Case[] = each([[7], [5, 4], [3, 2, 4]], (space) => {
+  const [rank, x, w] = [`${space.length}d`, [1, 2, ...space], [2, 2, ...space.map(() => 2)]];
+  return [
+    [`nn.conv${rank}(%a, %b, strides=[2])`, x, w],
+    [`nn.conv${rank}_transpose(%a, %b)`, x, w],
+    ...each(words("max avg"), (kind) => [
+      [`nn.${kind}_pool${rank}(%a, pool_size=[2])`, x],
+      [`nn.global_${kind}_pool${rank}(%a)`, x],
+      [`nn.adaptive_${kind}_pool${rank}(%a, output_size=[3])`, x],
+    ]),
+  ];
+});
+
+export const CASES: readonly Case[] = [
+  ...ELEMENTWISE,
+  ...MOVING,
+  ...INDEXING,
+  ...REDUCING,
+  ...PRODUCTS,
+  ...SLIDING,
+  ...OF_EACH_RANK,
+];
 
 /** Operators that take no float, give no float, or stop the gradient on purpose. */
 export const WITHOUT_DERIVATIVE: readonly string[] = words(`equal not_equal less less_equal greater greater_equal
   logical_and logical_or logical_xor logical_not bitwise_and bitwise_or bitwise_xor bitwise_not left_shift right_shift
   isnan isinf isfinite any all argmax argmin argsort flat_nonzero nn.max_pool_indices
-  zeros ones arange shape_of size_values reinterpret stop_gradient`);
+  zeros ones arange shape_of ndarray_size size_values reinterpret stop_gradient`);

@@ -69,6 +69,8 @@ export function tensorLeaves(
   return type.kind === "tensor" ? [{ path, type }] : [];
 }
 
+const positionOf = (tensors: readonly Tensor[], tensor: Tensor): number => tensors.indexOf(tensor);
+
 const shapesKey = (shapes: Nested<Absent>): string =>
   isTuple(shapes) ? `(${shapes.map(shapesKey)})` : `${shapes.dtype}[${shapes.shape.map(printDim)}]`;
 
@@ -198,14 +200,12 @@ export class AdjointOperator implements Operator {
     const absent = new Set<Tensor>(operands.filter((operand) => !actual.has(operand)));
     const checked = (tensor: Tensor) => {
       if (absent.has(tensor))
-        refuse(
-          `adjoint: the gradient of ${call.of} reads operand ${operands.findIndex((operand) => operand === tensor)}, which is not given`,
-        );
+        refuse(`adjoint: the gradient of ${call.of} reads operand ${positionOf(operands, tensor)}, which is not given`);
       return tensor;
     };
     const forward = rebuilder(actual, checked);
     const backward = rebuilder(actual, (tensor) => {
-      const position = results.findIndex((result) => result === tensor);
+      const position = positionOf(results, tensor);
       return position < 0 ? checked(tensor) : forward(outputs[position]!);
     });
     // A result is never an operand or another result, as with every operator.

@@ -8,7 +8,13 @@ import {
   type TypeRules,
 } from "@residua/ir-core";
 import { type OperatorTable, typeRules } from "@residua/ops";
-import { AdjointOperator, type AdjointPlan, type PlannedOperand, tensorLeaves, withAdjoints } from "../adjoint/operator.js";
+import {
+  AdjointOperator,
+  type AdjointPlan,
+  type PlannedOperand,
+  tensorLeaves,
+  withAdjoints,
+} from "../adjoint/operator.js";
 import { type Emitter, typesOf } from "../program/emitter.js";
 import type { Adjoint } from "./adjoint-values.js";
 

@@ -1,6 +1,6 @@
 import { and, compute, div, type Expr, lt, read, reduceOver, type Tensor, unary } from "@residua/ir-core";
 
-const isFinite = (e: Expr) => lt(unary("abs", e), Number.POSITIVE_INFINITY);
+const isBounded = (e: Expr) => lt(unary("abs", e), Number.POSITIVE_INFINITY);
 
 /**
  * Whether every one of `products` is far from both zero and overflow. Then dividing by a factor gives the product of
@@ -8,7 +8,7 @@ const isFinite = (e: Expr) => lt(unary("abs", e), Number.POSITIVE_INFINITY);
  */
 export function mayDivide(products: Tensor): Expr {
   const isModerate = (...index: Expr[]) =>
-    and(isFinite(read(products, index)), isFinite(div(1, read(products, index))));
+    and(isBounded(read(products, index)), isBounded(div(1, read(products, index))));
   return read(
     compute([], () => reduceOver("min", products.shape, isModerate), "may_divide"),
     [],

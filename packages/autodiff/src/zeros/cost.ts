@@ -1,22 +1,32 @@
 import {
   type Axis,
   allOf,
-  constantOf,
-  not,
-  somePart,
   byteWidth,
   children,
+  constantOf,
   type Expr,
   freshAxes,
   int,
   isFloat,
+  not,
   replaceParts,
+  somePart,
   sourcesOf,
   type Tensor,
   tensorsInOrder,
 } from "@residua/ir-core";
 import { evaluateTensors } from "@residua/ops";
-import { analyserOver, axesOf, conjunctsOf, extentsOf, mentions, mentionsAny, pointCount, type Scope, tabulate } from "../graph/scope.js";
+import {
+  analyserOver,
+  axesOf,
+  conjunctsOf,
+  extentsOf,
+  mentions,
+  mentionsAny,
+  pointCount,
+  type Scope,
+  tabulate,
+} from "../graph/scope.js";
 
 /** What it takes to compute some tensors as they are written, with nothing fused. */
 export interface Cost {
@@ -85,7 +95,11 @@ function workOf(e: Expr, sizes: Sizes, scope: Scope): { terms: number; multiplic
     const counts = isCountable(e.condition);
     const arm = (value: Expr, holds: Expr) =>
       workOf(value, sizes, counts ? { axes, guards: [...guards, ...conjunctsOf(holds)] } : scope);
-    const [test, a, b] = [workOf(e.condition, sizes, scope), arm(e.ifTrue, e.condition), arm(e.ifFalse, not(e.condition))];
+    const [test, a, b] = [
+      workOf(e.condition, sizes, scope),
+      arm(e.ifTrue, e.condition),
+      arm(e.ifFalse, not(e.condition)),
+    ];
     const arms = counts ? a.multiplications + b.multiplications : Math.max(a.multiplications, b.multiplications);
     return { terms: test.terms + Math.max(a.terms, b.terms), multiplications: test.multiplications + arms };
   }
@@ -111,7 +125,11 @@ function costOf(tensor: Tensor, sizes: Sizes): Cost {
   const { terms, multiplications } = workOf(body, sizes, { axes, guards: [] });
   const points = pointsIn(axes, sizes);
   const combines = Number(tensor.kind === "scatter" && tensor.combine === "prod");
-  return { iterations: points * Math.max(terms, 1), multiplications: Math.round(points * (multiplications + combines)), bytes };
+  return {
+    iterations: points * Math.max(terms, 1),
+    multiplications: Math.round(points * (multiplications + combines)),
+    bytes,
+  };
 }
 
 /** The cost of `outputs` and of all that they depend on, short of the `given` tensors. A size not in `sizes` counts as 64. */

@@ -33,7 +33,8 @@ function stepsInPart(extent: Expr, wanted: number): number {
 /** `tensor` as the total of sums over parts of its first reduction axis, where that pays. `keep` adopts those sums. */
 export function inParts(tensor: Compute, keep: (parts: Compute) => Tensor): Compute {
   const { body, shape, axes, name } = tensor;
-  if (body.kind !== "reduce" || body.reducer !== "sum" || body.body.kind !== "binary" || body.body.op !== "mul") return tensor;
+  if (body.kind !== "reduce" || body.reducer !== "sum" || body.body.kind !== "binary" || body.body.op !== "mul")
+    return tensor;
   const [first, ...others] = body.axes;
   const { variable: batch, extent } = first!;
   const factors = [body.body.a, body.body.b].flatMap((factor) =>
@@ -41,7 +42,8 @@ export function inParts(tensor: Compute, keep: (parts: Compute) => Tensor): Comp
   );
   const outputs = estimateCount(shape);
   const terms = estimateCount(others.map((axis) => axis.extent));
-  if (factors.length < 2 || [...shape, ...others.map((axis) => axis.extent)].some((e) => e.kind !== "literal")) return tensor;
+  if (factors.length < 2 || [...shape, ...others.map((axis) => axis.extent)].some((e) => e.kind !== "literal"))
+    return tensor;
 
   const perStep = factors.reduce((count, factor) => count + estimateCount(factor.shape.slice(1)), 0);
   const steps = stepsInPart(extent, ELEMENTS_IN_PART / perStep);
@@ -55,5 +57,10 @@ export function inParts(tensor: Compute, keep: (parts: Compute) => Tensor): Comp
   const term = substitute(body.body, new Map([[batch, add(mul(part, steps), steps === 1 ? 0 : batch)]]));
   const parts = keep(computeOver(name, [part, ...axes], [count, ...shape], reduce("sum", within, term)));
   const place = axes.map((axis, dim) => (constantOf(shape[dim]!) === 1 ? int(0) : axis));
-  return computeOver(name, axes, shape, reduce("sum", [{ variable: batch, extent: count }], read(parts, [batch, ...place])));
+  return computeOver(
+    name,
+    axes,
+    shape,
+    reduce("sum", [{ variable: batch, extent: count }], read(parts, [batch, ...place])),
+  );
 }
