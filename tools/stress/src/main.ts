@@ -24,68 +24,64 @@ const { values, positionals } = parseArgs({
 });
 const MAX_HEAP_MEGABYTES = 1024;
 
-interface Task {
-  readonly seed: number;
-  /** Kinds of failure that have been shown often enough. */
-  readonly known: readonly string[];
-}
+const END = Number(values.from) + Number(values.count);
 
-function trialOf([kind = "", subject = ""]: readonly string[]): ((task: Task) => Promise<Verdict>) | undefined {
-  if (kind === "mutate" && Object.hasOwn(READERS, subject)) return ({ seed }) => tryFile(subject as Reader, seed);
+type Trial = (seed: number) => Promise<Verdict>;
+
+function trialOf([kind = "", subject = ""]: readonly string[]): Trial | undefined {
+  if (kind === "mutate" && Object.hasOwn(READERS, subject)) return (seed) => tryFile(subject as Reader, seed);
   if (!Object.hasOwn(GENERATORS, kind) || !SUBJECTS.includes(subject)) return undefined;
-  return ({ seed, known }) =>
-    tryProgram(kind as Generator, subject as Subject, seed, (failure) =>
-      known.includes(failure) ? 0 : Number(values.shrink),
-    );
+  const seen = new Map<string, number>();
+  const effort = (failure: string) => {
+    seen.set(failure, (seen.get(failure) ?? 0) + 1);
+    return seen.get(failure)! > Number(values.show) ? 0 : Number(values.shrink);
+  };
+  return (seed) => tryProgram(kind as Generator, subject as Subject, seed, effort);
 }
 
-class Child {
-  private process = this.start();
-
-  private start() {
-    const execArgv = [...process.execArgv, `--max-old-space-size=${MAX_HEAP_MEGABYTES}`, "--max-semi-space-size=64"];
-    return fork(fileURLToPath(import.meta.url), process.argv.slice(2), { execArgv });
+/** Each verdict has left the process before the next trial begins, so a crash is blamed on the right seed. */
+async function work(trial: Trial, first: number): Promise<void> {
+  for (let seed = first; seed < END; seed++) {
+    const verdict = await trial(seed);
+    await new Promise((resolve) => process.send!(verdict, resolve));
   }
+  process.disconnect();
+}
 
-  try(task: Task): Promise<Verdict> {
-    const { process } = this;
-    return new Promise((resolve) => {
-      const timer = setTimeout(() => process.kill("SIGKILL"), 1000 * Number(values.seconds));
-      const finish = (verdict: Verdict) => {
-        clearTimeout(timer);
-        process.removeAllListeners("message").removeAllListeners("exit");
-        resolve(verdict);
-      };
-      process.on("message", finish).on("exit", (code, signal) => {
-        this.process = this.start();
-        const kind = process.killed ? "it ran out of time" : `the process ended with ${signal ?? code}`;
-        finish({ kind, report: kind });
-      });
-      process.send(task);
-    });
-  }
-
-  stop(): void {
-    this.process.disconnect();
-  }
+/** Hears a verdict for each seed from `first` on, until the child ends. Gives the reason why it did. */
+function runChild(first: number, hear: (verdict: Verdict) => void): Promise<string> {
+  const execArgv = [...process.execArgv, `--max-old-space-size=${MAX_HEAP_MEGABYTES}`, "--max-semi-space-size=64"];
+  const child = fork(fileURLToPath(import.meta.url), process.argv.slice(2), { execArgv });
+  const timer = setTimeout(() => child.kill("SIGKILL"), 1000 * Number(values.seconds));
+  child.send(first);
+  child.on("message", (verdict: Verdict) => {
+    timer.refresh();
+    hear(verdict);
+  });
+  return new Promise((resolve) =>
+    child.on("close", (code, signal) => {
+      clearTimeout(timer);
+      resolve(child.killed ? "it ran out of time" : `the process ended with ${signal ?? code}`);
+    }),
+  );
 }
 
 async function supervise(): Promise<void> {
-  const child = new Child();
   const tally = { passed: 0, refused: 0, skipped: 0, failed: 0 };
   const seedsByKind = new Map<string, number[]>();
-  const known: string[] = [];
-  const end = Number(values.from) + Number(values.count);
-  for (let seed = Number(values.from); seed < end; seed++) {
-    const verdict = await child.try({ seed, known });
+  let next = Number(values.from);
+  const hear = (verdict: Verdict) => {
+    const seed = next++;
     tally[typeof verdict === "string" ? verdict : "failed"]++;
-    if (typeof verdict === "string") continue;
+    if (typeof verdict === "string") return;
     const seeds = seedsByKind.get(verdict.kind) ?? [];
     seedsByKind.set(verdict.kind, seeds);
-    if (!known.includes(verdict.kind)) console.log(`seed ${seed}: ${verdict.report}\n`);
-    if (seeds.push(seed) === Number(values.show)) known.push(verdict.kind);
+    if (seeds.push(seed) <= Number(values.show)) console.log(`seed ${seed}: ${verdict.report}\n`);
+  };
+  while (next < END) {
+    const reason = await runChild(next, hear);
+    if (next < END) hear({ kind: reason, report: reason });
   }
-  child.stop();
   for (const [kind, seeds] of seedsByKind) console.log(`${kind}: seeds ${seeds.slice(0, 30).join(" ")}`);
   const counts = Object.entries(tally).map(([verdict, count]) => `${count} ${verdict}`);
   console.log(`${positionals.join(" ")} from ${values.from}: ${counts.join(", ")}`);
@@ -97,5 +93,5 @@ if (positionals[0] === "growth") printGrowth();
 else if (!trial) {
   console.error(USAGE);
   process.exitCode = 2;
-} else if (process.send) process.on("message", async (task: Task) => process.send!(await trial(task)));
+} else if (process.send) process.on("message", (first: number) => work(trial, first));
 else await supervise();
