@@ -70,3 +70,8 @@ describe("an operator that moves elements has a gather for its gradient, with fe
     expect(tensorsInOrder(gradients).filter(({ kind }) => kind === "scatter")).toEqual([]);
   });
 });
+
+test("a gradient that could only search for its terms stays a scatter, which costs what the forward pass does", () => {
+  const { forward, backward } = derived(["nn.adaptive_avg_pool2d", { output_size: [6] }, [2, 4, 28, 28]]);
+  expect(backward.iterations).toBeLessThan(2 * forward.iterations);
+});

@@ -2,7 +2,7 @@
 import * as ir from "@residua/ir-core";
 import { add, at, compute, type Expr, floorDiv, floorMod, mul, reduceOver, sub } from "@residua/ir-core";
 import { expect, test } from "vitest";
-import { differentiate } from "../src/index.js";
+import { differentiate, estimateCost } from "../src/index.js";
 import { randomNumbers } from "./programs.js";
 import { expectSameElements } from "./tensors.js";
 
@@ -47,6 +47,8 @@ test.each(SEEDS)("random definition %i has its gradient", (seed) => {
     (zeroElimination) => differentiate([{ output: y, adjoint: dy }], [x], { zeroElimination })[0] ?? zeros,
   );
   expect(gathered!.shape).toEqual(x.shape);
+  const iterations = (tensor: ir.Tensor) => estimateCost([tensor]).iterations;
+  expect(iterations(gathered!)).toBeLessThanOrEqual(14 * iterations(scattered!));
   // Lowering takes only scatters over a box.
   const extents = scattered!.kind === "scatter" ? scattered!.axes.map((axis) => axis.extent) : [];
   expect(extents.some((e) => ir.somePart(e, ({ kind }) => kind === "variable"))).toBe(false);

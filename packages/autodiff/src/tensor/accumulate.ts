@@ -79,8 +79,8 @@ function asGather(name: string, shape: readonly Expr[], part: Contribution): Com
     part.guards.filter((guard) => !isIndexOnly(guard)),
     part.value,
   );
-  const { tensor, unsolved } = gather(name, outer, { axes: part.axes, conditions }, term);
-  return unsolved ? undefined : tensor;
+  const { tensor, searches } = gather(name, outer, { axes: part.axes, conditions }, term);
+  return searches ? undefined : tensor;
 }
 
 function scatterOnto(base: Tensor, name: string, part: Contribution): Tensor {

@@ -27,7 +27,7 @@ import {
   tabulate,
   underGuards,
 } from "../graph/scope.js";
-import { estimateCost } from "./cost.js";
+import { estimateCost, pointsIn } from "./cost.js";
 import { type Summation, simplifyReduction, simplifySum, writeSum } from "./domain.js";
 import { isDivision, isEquation } from "./equations.js";
 import { extractIfCheaper, extractReductions, extractTensor, tabulateScope } from "./extract.js";
@@ -41,6 +41,8 @@ import { writeOutTaps } from "./taps.js";
 
 /** Padding may add this many multiplications for each that is needed. */
 const MOST_PADDED_WORK = 1.2;
+/** A gather may take this many iterations for each term and each element. */
+const MOST_VISITS = 12;
 
 interface Arranged {
   readonly tensor: Compute;
@@ -91,24 +93,31 @@ function inTwoStages(
   return arrange(name, outer, simplifySum({ axes: tied, conditions }, partial, analyserOver(outer))).tensor;
 }
 
-/** At each point of `outer`, the sum of `term` over `domain`. `unsolved` says that an equation is still searched for. */
+/**
+ * At each point of `outer`, the sum of `term` over `domain`. Where it `searches` for its terms, by an equation that is
+ * not solved or among many that fail a test, a scatter over `domain` is the better way.
+ */
 export function gather(
   name: string,
   outer: readonly Axis[],
   domain: Domain,
   term: Expr,
-): { tensor: Compute; unsolved: boolean } {
+): { tensor: Compute; searches: boolean } {
   const sum = simplifySum(domain, term, analyserOver(outer));
-  const unsolved = sum.conditions.some(isEquation);
   const { tensor: direct, irregular } = arrange(name, outer, sum);
-  if (unsolved || sum.conditions.length + sum.outside.length === 0) return { tensor: direct, unsolved };
+  if (sum.conditions.some(isEquation)) return { tensor: direct, searches: true };
+  if (sum.conditions.length + sum.outside.length === 0) return { tensor: direct, searches: false };
+
   const given = sourcesOf(tabulate(name, [], term));
-  const multiplications = (tensor: Tensor) => estimateCost([tensor], undefined, given).multiplications;
-  const needed = multiplications(tabulate(name, [], sumOver(domain.axes, term)));
-  if (needed === 0 || (!irregular && multiplications(direct) <= MOST_PADDED_WORK * needed))
-    return { tensor: direct, unsolved };
-  const staged = inTwoStages(name, outer, domain, term);
-  return { tensor: staged && multiplications(staged) <= multiplications(direct) ? staged : direct, unsolved };
+  const costed = (tensor: Compute) => ({ tensor, ...estimateCost([tensor], undefined, given) });
+  const needed = costed(tabulate(name, [], sumOver(domain.axes, term)));
+  let best = costed(direct);
+  if (needed.multiplications > 0 && (irregular || best.multiplications > MOST_PADDED_WORK * needed.multiplications)) {
+    const staged = inTwoStages(name, outer, domain, term);
+    const other = staged && costed(staged);
+    if (other && other.multiplications <= best.multiplications) best = other;
+  }
+  return { tensor: best.tensor, searches: best.iterations > MOST_VISITS * (needed.iterations + pointsIn(outer)) };
 }
 
 /** `e` with each of its reductions simplified, innermost first. */
