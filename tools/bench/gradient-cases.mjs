@@ -9,6 +9,20 @@ const pool = (kind, attributes) => of(`nn.${kind}_pool2d(%a, ${attributes})`, IM
 const sparse = (each) => ({ ...each, sparse: true });
 
 export const GRADIENT_CASES = {
+  "conv 3x3, stride 2, 3 channels": conv("strides=[2], padding=[1]", [8, 3, 64, 64], [32, 3, 3, 3]),
+  "conv 7x7, stride 2, 3 channels": conv("strides=[2], padding=[3]", [2, 3, 64, 64], [64, 3, 7, 7]),
+  "conv 1x1, stride 2": conv("strides=[2]", IMAGE, [64, 32, 1, 1]),
+  "conv 5x5, no padding": conv("strides=[1]", [8, 16, 14, 14], [32, 16, 5, 5]),
+  "conv 3x3, stride 3": conv("strides=[3], padding=[1]", IMAGE, [32, 32, 3, 3]),
+  "depthwise 3x3, stride 2, dilation 3": conv("groups=32, strides=[2], dilation=[3]", IMAGE, [32, 1, 3, 3]),
+  "depthwise 3x3, no padding, dilation 2": conv("groups=32, dilation=[2]", IMAGE, [32, 1, 3, 3]),
+  "transposed 3x3, dilation 2": of("nn.conv2d_transpose(%a, %b, dilation=[2])", [8, 32, 14, 14], [32, 32, 3, 3]),
+  "conv 1d": of("nn.conv(%a, %b, strides=[2])", [4, 32, 501], [48, 32, 5]),
+  "max pool 2x2": pool("max", "pool_size=[2]"),
+  "max pool 3x3, stride 2, no padding": pool("max", "pool_size=[3], strides=[2]"),
+  "max pool 3x3, stride 3": pool("max", "pool_size=[3], strides=[3]"),
+  "max pool 1x1, stride 2": pool("max", "pool_size=[1], strides=[2]"),
+  "average pool 3x3, stride 2, dilation 3": pool("avg", "pool_size=[3], strides=[2], dilation=[3]"),
   dense: of("nn.dense(%a, %b)", [128, 512], [256, 512]),
   "dense, one row": of("nn.dense(%a, %b)", [1, 512], [512, 512]),
   "batched product": of("nn.batch_matmul(%a, %b)", [8, 96, 64], [8, 64, 96]),
