@@ -52,7 +52,7 @@ function recurrent(operator: string, gates: number, attributes: Attributes, hasL
       g.weights(directions, 2 * gates, 2),
       g.weights(directions, 4 * gates),
     ];
-    const rest = [hasLengths ? tensor("int32", [2], 3, 1) : "", g.input([directions, 2, 2])];
+    const rest = [hasLengths ? tensor("int32", [2], 2, gates === 1 ? 0 : 3) : "", g.input([directions, 2, 2])];
     const peepholes = gates === 4 ? [g.input([directions, 2, 2]), g.weights(directions, 6)] : [];
     return g.several(gates === 4 ? 3 : 2, operator, [g.input(["w", 2, 3]), ...weights, ...rest, ...peepholes], {
       hidden_size: 2,
@@ -263,6 +263,12 @@ const LAYERS = at(21, {
   MeanVarianceNormalization: (g) => g.op("MeanVarianceNormalization", [g.input(["n", 2, 1, "w"])]),
   LRN: (g) => g.op("LRN", [g.input(["n", 5, 1, 2])], { size: 3, alpha: 0.5 }),
   RNN: recurrent("RNN", 1, { direction: "reverse" }, true),
+  "a GRU on a batch-first input": (g) => {
+    const x = g.op("Transpose", [g.input([2, "w", 3])], { perm: [1, 0, 2] });
+    return g.several(2, "GRU", [x, g.weights(1, 6, 3), g.weights(1, 6, 2), "", tensor("int32", [2], 3, 1)], {
+      hidden_size: 2,
+    });
+  },
   GRU: recurrent("GRU", 3, { clip: 0.9 }),
   "a bidirectional GRU that resets late": recurrent("GRU", 3, { direction: "bidirectional", linear_before_reset: 1 }),
   "a bidirectional LSTM with lengths": recurrent("LSTM", 4, { direction: "bidirectional" }, true),

@@ -99,20 +99,34 @@ function activationsOf(node: Node, cell: Cell, directions: number): Squash[] {
 }
 
 /** The hidden state at each step, and the last state. A sequence that has ended keeps its state and gives zeros. */
-function scanSteps(cell: Cell, layer: Layer, inputs: Value, start: Value[], isBackward: boolean): Value[] {
-  const [steps, lengths] = [inputs.extent(0), layer.node.optional(4)?.cast("int32").unsqueeze(1)];
+function scanSteps(
+  cell: Cell,
+  layer: Layer,
+  inputs: Value,
+  timeAxis: number,
+  start: Value[],
+  isBackward: boolean,
+): Value[] {
+  const [steps, lengths] = [inputs.extent(timeAxis), layer.node.optional(4)?.cast("int32").unsqueeze(1)];
   const { state, outputs } = iterate(inputs.graph, {
     steps,
     state: start,
     body(step, before) {
       const time = isBackward ? step.from(sub(steps, 1)) : step;
-      const after = cell.step(layer, inputs.take(0, time), before);
+      const after = cell.step(layer, inputs.take(timeAxis, time), before);
       if (!lengths) return { state: after, outputs: [after[0]!] };
-      const isLive = time.lt(lengths.withShape([inputs.extent(1), 1]));
+      const isLive = time.lt(lengths.withShape([inputs.extent(1 - timeAxis), 1]));
       return { state: after.map((part, i) => part.where(isLive, before[i]!)), outputs: [after[0]!.where(isLive, 0)] };
     },
   });
-  return [isBackward ? outputs[0]!.op("reverse", { axis: 0 }) : outputs[0]!, ...state];
+  // A sequence of no steps has no last state, and ONNX Runtime gives zeros for it.
+  const last = lengths ? state.map((part) => part.where(lengths.gt(0), 0)) : state;
+  return [isBackward ? outputs[0]!.op("reverse", { axis: 0 }) : outputs[0]!, ...last];
+}
+
+/** The tensor that `x` was made from by swapping its first two axes, if it was. */
+function beforeSwap({ parts: { recipe } }: Value): Value | undefined {
+  return recipe?.op === "transpose" && `${recipe.attrs.axes}` === "1,0,2" ? (recipe.args[0] as Value) : undefined;
 }
 
 /** `prepare` is applied to the input and the state before each is multiplied by its weights. */
@@ -127,19 +141,21 @@ export function recur(node: Node, cell: Cell, prepare: Squash = (x) => x): Value
   const project: Layer["project"] = (rows, matrix) => matmul(prepare(rows), matrix, true);
   const gates: Layer["gates"] = (all, first, count = 1, axis = -1) =>
     all.part(axis, mul(hidden, first), mul(hidden, count));
+  // A product of the input as it lies in memory has whole tiles, however small the batch turns out to be.
+  const batchFirst = beforeSwap(x);
 
   const runs = Array.from({ length: directions }, (_, direction) => {
     const bias = node.optional(3)?.at(0, direction);
     const biases = bias && ([bias.part(0, 0, width), bias.part(0, width, width)] as const);
     const own = activations.slice(direction * cell.activations.length);
     const layer = { node, direction, recurrent: recurrent.at(0, direction), biases, activations: own, project, gates };
-    const product = project(x, weights.at(0, direction));
+    const product = project(batchFirst ?? x, weights.at(0, direction));
     const inputs = biases ? product.add(cell.keepsBiasesApart?.(node) ? biases[0] : biases[0].add(biases[1])) : product;
     const start = Array.from({ length: cell.stateCount }, (_, i) => {
       const given = node.optional(5 + i);
       return given ? stepsFirst(given).at(0, direction).withShape(stateShape) : node.graph.full(x.dtype, stateShape, 0);
     });
-    return scanSteps(cell, layer, inputs, start, order === "reverse" || direction === 1);
+    return scanSteps(cell, layer, inputs, batchFirst ? 1 : 0, start, order === "reverse" || direction === 1);
   });
   const [all, ...last] = runs[0]!.map((_, i) =>
     stack(
