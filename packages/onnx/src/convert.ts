@@ -25,14 +25,16 @@ export class Conversion {
 
   load(stored: StoredTensor): Value {
     const type = elementType(stored.elementType);
-    const value = this.weights.get(stored) ?? this.graph.constant(tensorData(stored, this.files)).cast(type.computed).typed(type);
+    const value =
+      this.weights.get(stored) ?? this.graph.constant(tensorData(stored, this.files)).cast(type.computed).typed(type);
     this.weights.set(stored, value);
     return value;
   }
 
   /** The body of a loop is converted more than once, which multiplies where loops nest. */
   countNode(): void {
-    if (++this.nodesConverted > MAX_NODES) refuse(`the model's loops nest too deeply: they take more than ${MAX_NODES} steps to type`);
+    if (++this.nodesConverted > MAX_NODES)
+      refuse(`the model's loops nest too deeply: they take more than ${MAX_NODES} steps to type`);
   }
 }
 
@@ -65,7 +67,8 @@ export class Scope implements Surroundings {
   }
 
   convert(subgraph: StoredGraph, args: readonly Item[]): Item[] {
-    if (args.length !== subgraph.inputs.length) refuse(`expected a graph with ${args.length} inputs, got ${subgraph.inputs.length}`);
+    if (args.length !== subgraph.inputs.length)
+      refuse(`expected a graph with ${args.length} inputs, got ${subgraph.inputs.length}`);
     const given = subgraph.inputs.map(({ name }, i) => [name, args[i]] as const);
     return new Scope(this.conversion, this.opset, this.attributes, this).run(subgraph, given);
   }
@@ -81,7 +84,8 @@ export class Scope implements Surroundings {
 
   private lookUp(name: string): Item | undefined {
     if (name === "") return undefined;
-    if (!this.names.has(name)) return this.parent ? this.parent.lookUp(name) : refuse(`nothing defines the value "${name}"`);
+    if (!this.names.has(name))
+      return this.parent ? this.parent.lookUp(name) : refuse(`nothing defines the value "${name}"`);
     const found = this.names.get(name);
     return found && "chunks" in found ? this.load(found) : found;
   }
@@ -95,7 +99,9 @@ export class Scope implements Surroundings {
       const { message, span: inner } = result.left;
       refuse(inner ? message : `${node.operator}: ${message}`, inner ?? span);
     } catch (error) {
-      throw error instanceof Unsettled && !error.span ? new Unsettled(`${node.operator}: ${error.message}`, error.needs, span) : error;
+      throw error instanceof Unsettled && !error.span
+        ? new Unsettled(`${node.operator}: ${error.message}`, error.needs, span)
+        : error;
     }
   }
 
@@ -107,7 +113,10 @@ export class Scope implements Surroundings {
 
   private call(fn: StoredFunction, operands: readonly (Item | undefined)[], attributes: readonly Attribute[]): Item[] {
     const given = fn.body.inputs.map(({ name }, i) => [name, operands[i]] as const);
-    return new Scope(this.conversion, fn.opsets.get("") ?? this.opset, [...attributes, ...fn.defaults]).run(fn.body, given);
+    return new Scope(this.conversion, fn.opsets.get("") ?? this.opset, [...attributes, ...fn.defaults]).run(
+      fn.body,
+      given,
+    );
   }
 
   private convertNode(node: StoredNode): void {
@@ -115,9 +124,12 @@ export class Scope implements Surroundings {
     const operands = node.inputs.map((name) => this.lookUp(name));
     const attributes = node.attributes.flatMap((attribute) => this.resolved(attribute));
     const fn = this.conversion.model.functions.get(node.operator);
-    const converted = fn ? this.call(fn, operands, attributes) : converterFor(node.operator)!.convert(new Node(node, operands, attributes, this));
+    const converted = fn
+      ? this.call(fn, operands, attributes)
+      : converterFor(node.operator)!.convert(new Node(node, operands, attributes, this));
     const results = [converted].flat();
     for (const [i, name] of node.outputs.entries())
-      if (name !== "") this.names.set(name, inheritType(results[i] ?? refuse(`output ${i} is not supported`), operands));
+      if (name !== "")
+        this.names.set(name, inheritType(results[i] ?? refuse(`output ${i} is not supported`), operands));
   }
 }

@@ -1,7 +1,10 @@
 import { descend, refuse, runWork, type Span, type Work } from "@residua/ir-core";
 import type { StoredGraph, StoredNode } from "./file/model.js";
 
-export const spanOf = (node: StoredNode): Span => ({ kind: "node", name: node.name || (node.outputs[0] ?? node.operator) });
+export const spanOf = (node: StoredNode): Span => ({
+  kind: "node",
+  name: node.name || (node.outputs[0] ?? node.operator),
+});
 
 export const subgraphsOf = (node: StoredNode): StoredGraph[] => node.attributes.flatMap(({ graph }) => graph ?? []);
 
@@ -15,7 +18,9 @@ const orders = new WeakMap<StoredGraph, Order>();
 
 function namesUsedBy(node: StoredNode): readonly string[] {
   const subgraphs = subgraphsOf(node);
-  return subgraphs.length === 0 ? node.inputs : [...node.inputs, ...subgraphs.flatMap((graph) => [...orderOf(graph).free])];
+  return subgraphs.length === 0
+    ? node.inputs
+    : [...node.inputs, ...subgraphs.flatMap((graph) => [...orderOf(graph).free])];
 }
 
 function sortNodes(graph: StoredGraph): Order {

@@ -20,20 +20,28 @@ export function inputsOf(graph: StoredGraph): Declaration[] {
 /** What exporters write where they have no name for a dimension. Two such dimensions need not be equal. */
 const NO_NAME = /^(|\?|\*|-\d+|None|none|null|dynamic|unk|unknown|\p{Cc}.*)$/su;
 
-const nameOf = (dim: DeclaredDim) => (typeof dim === "string" && !NO_NAME.test(dim) ? dim.replace(/^\?/, "_") : undefined);
+const nameOf = (dim: DeclaredDim) =>
+  typeof dim === "string" && !NO_NAME.test(dim) ? dim.replace(/^\?/, "_") : undefined;
 const extentOf = (dim: DeclaredDim) => (typeof dim === "number" && dim >= 0 ? dim : undefined);
 
 /** The form in which a value crosses the edge of the model. It is undefined where the rank is not declared. */
-export function declaredForm(type: DeclaredType, open: (axis: number, name: string | undefined) => Dim): Form | undefined {
+export function declaredForm(
+  type: DeclaredType,
+  open: (axis: number, name: string | undefined) => Dim,
+): Form | undefined {
   if (type.kind === "sequence" || type.kind === "optional") {
     // Each member of a sequence has extents of its own.
     const content = declaredForm(type.content, () => "?");
-    return content ? { kind: type.kind, content } : refuse(`a ${type.kind} of tensors with no declared rank is not supported`);
+    return content
+      ? { kind: type.kind, content }
+      : refuse(`a ${type.kind} of tensors with no declared rank is not supported`);
   }
   if (type.kind !== "tensor") refuse(`an input of ${type.kind} type is not supported`);
   const element = elementType(type.elementType);
   if (element.decode) refuse(`${element.name} in an input or output is not supported`);
-  const dims = type.shape?.map((dim, axis) => (extentOf(dim) === undefined ? open(axis, nameOf(dim)) : int(extentOf(dim)!)));
+  const dims = type.shape?.map((dim, axis) =>
+    extentOf(dim) === undefined ? open(axis, nameOf(dim)) : int(extentOf(dim)!),
+  );
   return dims && { kind: "tensor", dtype: element.stored, dims, elementType: element };
 }
 
@@ -51,7 +59,8 @@ function fixedDimensions(inputs: readonly Declaration[], fixed: Fixed): Map<stri
     if (!shape) continue;
     if (type.kind !== "tensor") refuse(`the input "${input}" is a ${type.kind}, so it has no shape to fix`);
     const declared = type.shape ?? shape;
-    const fits = (extent: number, axis: number) => Number.isInteger(extent) && extent >= 0 && (extentOf(declared[axis]) ?? extent) === extent;
+    const fits = (extent: number, axis: number) =>
+      Number.isInteger(extent) && extent >= 0 && (extentOf(declared[axis]) ?? extent) === extent;
     if (declared.length !== shape.length || !shape.every(fits)) {
       const expected = declared.map((dim) => extentOf(dim) ?? nameOf(dim) ?? "?").join(", ");
       refuse(`expected the shape (${expected}) for the input "${input}", got (${shape.join(", ")})`);
@@ -61,7 +70,9 @@ function fixedDimensions(inputs: readonly Declaration[], fixed: Fixed): Map<stri
       if (name === undefined) continue;
       const earlier = dimensions.get(name) ?? { extent, input };
       if (earlier.extent !== extent)
-        refuse(`the dimension ${name} is ${earlier.extent} in the input "${earlier.input}", but ${extent} in "${input}"`);
+        refuse(
+          `the dimension ${name} is ${earlier.extent} in the input "${earlier.input}", but ${extent} in "${input}"`,
+        );
       dimensions.set(name, earlier);
     }
   }

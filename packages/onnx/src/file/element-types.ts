@@ -34,7 +34,12 @@ function packedInteger(bits: number, isSigned: boolean): ElementType {
 }
 
 /** `specials` says what the codes beyond the finite values are. With `uz`, the code of -0 is the only NaN. */
-function smallFloat(exponentBits: number, fractionBits: number, largest: number, specials: "" | "fn" | "fnuz"): ElementType {
+function smallFloat(
+  exponentBits: number,
+  fractionBits: number,
+  largest: number,
+  specials: "" | "fn" | "fnuz",
+): ElementType {
   const bits = 1 + exponentBits + fractionBits;
   const minExponent = (specials === "fnuz" ? 1 : 2) - 2 ** (exponentBits - 1);
   const format = { fractionBits, minExponent, largest, hasInfinity: bits === 8 && specials === "", hasNaN: bits === 8 };

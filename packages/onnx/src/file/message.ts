@@ -35,7 +35,9 @@ export class Fields {
     const { buf, pos } = this.reader;
     let last = pos;
     while (buf[last]! >= 0x80 && last - pos < MAX_VARINT_BYTES) last++;
-    return last < buf.length && last - pos < MAX_VARINT_BYTES ? last + 1 : damaged(`the number at byte ${pos} has no end`);
+    return last < buf.length && last - pos < MAX_VARINT_BYTES
+      ? last + 1
+      : damaged(`the number at byte ${pos} has no end`);
   }
 
   private varint(): number {
@@ -97,7 +99,12 @@ export class Fields {
       if (Number.isSafeInteger(rounded)) into.push(rounded);
       else {
         const digits = reader.buf.subarray(start, reader.pos);
-        into.push(BigInt.asIntN(64, digits.reduceRight((high, digit) => (high << 7n) | BigInt(digit & 0x7f), 0n)));
+        into.push(
+          BigInt.asIntN(
+            64,
+            digits.reduceRight((high, digit) => (high << 7n) | BigInt(digit & 0x7f), 0n),
+          ),
+        );
       }
     }
   }

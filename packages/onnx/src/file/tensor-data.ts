@@ -21,7 +21,8 @@ const MAX_SPARSE_BYTES = 2 ** 30;
 function externalBytes({ name, external }: StoredTensor, size: number, files: ExternalData): Uint8Array {
   const location = external!.get("location")!;
   const key = [location, location.replace(/^\.[/\\]/, "")].find((each) => Object.hasOwn(files, each));
-  if (key === undefined) refuse(`the tensor "${name}" is kept in the file "${location}", which is missing from externalData`);
+  if (key === undefined)
+    refuse(`the tensor "${name}" is kept in the file "${location}", which is missing from externalData`);
   const [file, offset] = [files[key]!, Number(external!.get("offset") ?? 0)];
   const end = offset + Number(external!.get("length") ?? size);
   if (!(Number.isInteger(offset) && offset >= 0 && end <= file.length))
@@ -70,7 +71,8 @@ function densified(stored: StoredTensor, values: TensorBytes, files: ExternalDat
   for (let entry = 0; entry < entries; entry++) {
     const place = extents.reduce((outer, extent, axis) => {
       const coordinate = Number(coordinates[entry * extents.length + axis]);
-      if (!(coordinate >= 0 && coordinate < extent)) refuse(`the sparse tensor "${stored.name}" has an index out of range`);
+      if (!(coordinate >= 0 && coordinate < extent))
+        refuse(`the sparse tensor "${stored.name}" has an index out of range`);
       return outer * extent + coordinate;
     }, 0);
     bytes.set(values.bytes.subarray(entry * width, (entry + 1) * width), place * width);
@@ -85,7 +87,9 @@ export function tensorData(stored: StoredTensor, files: ExternalData): TensorByt
   const inline = () => (stored.integers.length > 0 ? integerBytes(stored, type) : joined(stored.chunks));
   const bytes = stored.external ? externalBytes(stored, size, files) : inline();
   if (bytes.length !== size)
-    refuse(`the ${type.name} tensor "${name}" of shape (${shape.join(", ")}) needs ${size} bytes, but has ${bytes.length}`);
+    refuse(
+      `the ${type.name} tensor "${name}" of shape (${shape.join(", ")}) needs ${size} bytes, but has ${bytes.length}`,
+    );
   // Any byte but 0 is true in a file, and only 1 is in a program.
   const canonical = type.stored === "bool" && bytes.some((byte) => byte > 1) ? bytes.map(Math.sign) : bytes;
   const values = type.decode ? unpacked(bytes, shape, type) : { dtype: type.stored, shape, bytes: canonical };

@@ -14,7 +14,10 @@ function failingResults(graph: Graph, forms: readonly Form[], fault: Diagnostic)
     if (form.kind !== "tensor") refuse(fault.message, fault.span);
     const shape = form.dims.map(relayDim).map((dim) => (dim === "?" ? 0 : dim));
     const args = [graph.atomOf(graph.full(form.dtype, shape, 0)), graph.atomOf(graph.scalar("bool", 0))];
-    return graph.bind({ kind: "op", op: "assert", args, attrs: { message: withoutPrefix(fault.message) } }, args[0]!.type);
+    return graph.bind(
+      { kind: "op", op: "assert", args, attrs: { message: withoutPrefix(fault.message) } },
+      args[0]!.type,
+    );
   });
 }
 
@@ -22,7 +25,11 @@ function failingResults(graph: Graph, forms: readonly Form[], fault: Diagnostic)
  * The results of one of two branches. Models often hold a branch that fits only other shapes than those at hand, so one
  * that cannot be typed is refused only by a run that takes it.
  */
-export function branch(condition: Value, ifTrue: () => readonly Item[], ifFalse: () => readonly Item[]): readonly Item[] {
+export function branch(
+  condition: Value,
+  ifTrue: () => readonly Item[],
+  ifFalse: () => readonly Item[],
+): readonly Item[] {
   const { graph } = condition;
   const known = literalElements(condition);
   if (known) return known.bytes[0] ? ifTrue() : ifFalse();

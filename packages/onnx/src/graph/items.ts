@@ -1,13 +1,5 @@
 // What a name in a graph stands for, and how that crosses the edge of a branch, a loop or the model.
-import {
-  type Atom,
-  type Dim,
-  type DType,
-  dataType,
-  refuse,
-  type Type,
-  tensorType,
-} from "@residua/ir-core";
+import { type Atom, type Dim, type DType, dataType, refuse, type Type, tensorType } from "@residua/ir-core";
 import { sameExtent } from "@residua/ops";
 import type { ElementType } from "../file/element-types.js";
 import type { Graph } from "./graph.js";
@@ -87,7 +79,8 @@ export function atomOfItem(graph: Graph, item: Item, form: Form): Atom {
   if (item.kind !== form.kind) return atomOfItem(graph, { kind: "optional", members: [item] }, form);
   if ("atom" in item) return item.atom;
   graph.usesContainers = true;
-  const construct = (ctor: string, ...fields: Atom[]) => graph.bind({ kind: "construct", ctor, fields }, typeOfForm(form));
+  const construct = (ctor: string, ...fields: Atom[]) =>
+    graph.bind({ kind: "construct", ctor, fields }, typeOfForm(form));
   const members = item.members.map((member) => atomOfItem(graph, member, form.content!));
   if (form.kind === "optional") return members[0] ? construct("Some", members[0]) : construct("None");
   return members.reduce((list, member) => construct("Cons", member, list), construct("Nil"));

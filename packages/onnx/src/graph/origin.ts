@@ -45,6 +45,9 @@ export class Unsettled extends Error {
 export function demandSettled(origin: Origin, what: string): never {
   if (origin.varies) refuse(`${what} must be known before the model runs, but depends on its data`);
   const { settings, sizes } = origin;
-  const causes = [...settings.map((name) => `the value of the input "${name}"`), ...(sizes ? ["the shapes of the inputs"] : [])];
+  const causes = [
+    ...settings.map((name) => `the value of the input "${name}"`),
+    ...(sizes ? ["the shapes of the inputs"] : []),
+  ];
   throw new Unsettled(`${what} depends on ${causes.join(" and ")}`, { values: settings, shapes: sizes });
 }

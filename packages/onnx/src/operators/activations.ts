@@ -30,7 +30,9 @@ export const ACTIVATION_FUNCTIONS: Readonly<Record<string, Activation>> = {
   HardSwish: activation({}, (x) => x.mul(hardSigmoid(x, 1 / 6, 0.5))),
   Elu: activation({ alpha: 1 }, elu),
   Celu: activation({ alpha: 1 }, (x, alpha) => elu(x, alpha, alpha)),
-  Selu: activation({ alpha: 1.6732632423543772, gamma: 1.0507009873554805 }, (x, alpha, gamma) => elu(x, alpha).mul(gamma)),
+  Selu: activation({ alpha: 1.6732632423543772, gamma: 1.0507009873554805 }, (x, alpha, gamma) =>
+    elu(x, alpha).mul(gamma),
+  ),
   Softplus: activation({}, softplus),
   Softsign: activation({}, (x) => x.div(x.abs().add(1))),
   Mish: activation({}, (x) => x.mul(softplus(x).op("tanh"))),

@@ -25,7 +25,10 @@ export function castTo(x: Value, type: ElementType, saturates = true): Value {
   if (type.smallFloat) return roundedTo(type.smallFloat, x.cast("float32"), saturates).typed(type);
   if (!type.decode) return x.cast(type.stored).cast(type.computed).typed(type);
   const offset = isSigned(type.stored) ? 2 ** (type.bits - 1) : 0;
-  const wrapped = x.cast("int32").add(offset).binary("bitwise_and", 2 ** type.bits - 1);
+  const wrapped = x
+    .cast("int32")
+    .add(offset)
+    .binary("bitwise_and", 2 ** type.bits - 1);
   return wrapped.sub(offset).cast(type.stored).typed(type);
 }
 
@@ -34,13 +37,18 @@ function bitCast(node: Node): Value {
   const from = typeOfValue(x);
   if (from.decode || to.decode) refuse(`${from.name} to ${to.name} is not supported`);
   const bits = x.cast(from.stored === "bool" ? "uint8" : from.stored);
-  return bits.op("reinterpret", { dtype: to.stored === "bool" ? "uint8" : to.stored }).cast(to.computed).typed(to);
+  return bits
+    .op("reinterpret", { dtype: to.stored === "bool" ? "uint8" : to.stored })
+    .cast(to.computed)
+    .typed(to);
 }
 
 const saturates = (node: Node) => node.flag("saturate", true);
 
 export const CASTS: Converters = {
   Cast: converter("round_mode saturate to", (node) => castTo(node.input(0), node.elementType("to"), saturates(node))),
-  CastLike: converter("round_mode saturate", (node) => castTo(node.input(0), typeOfValue(node.input(1)), saturates(node))),
+  CastLike: converter("round_mode saturate", (node) =>
+    castTo(node.input(0), typeOfValue(node.input(1)), saturates(node)),
+  ),
   BitCast: converter("to", bitCast, "types of 8 bits or fewer, other than `int8`, `uint8` and `bool`"),
 };

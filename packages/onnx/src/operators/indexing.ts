@@ -1,7 +1,7 @@
 // Operators whose subscripts are tensors. A run in which one is out of range fails, as it does in ONNX Runtime.
 import { constantOf, type Expr, neg, productOf, refuse, sub } from "@residua/ir-core";
-import { CONSTANT } from "../graph/origin.js";
 import { constantScalar, integerOf, numbersOf, staticExtent } from "../graph/known.js";
+import { CONSTANT } from "../graph/origin.js";
 import { isSmall } from "../graph/symbolic.js";
 import { stack, type Value } from "../graph/value.js";
 import { type Converter, type Converters, converter, type Node } from "../node.js";
@@ -21,7 +21,8 @@ export function gather(x: Value, axis: number, indices: Value): Value {
     return part.reshape(x.shape.toSpliced(x.axis(axis), 1, ...indices.shape));
   }
   const checked = inRange(indices, extent);
-  const isForward = indices.parts.origin === CONSTANT && isSmall(indices) && numbersOf(indices, "indices").every((i) => i >= 0);
+  const isForward =
+    indices.parts.origin === CONSTANT && isSmall(indices) && numbersOf(indices, "indices").every((i) => i >= 0);
   return x.take(axis, isForward ? checked : checked.add(extent).where(checked.lt(0), checked));
 }
 
@@ -39,7 +40,12 @@ function reductionOf(node: Node): string {
 
 const scatterElements: Converter = converter("axis reduction", (node) => {
   const [x, axis] = [node.input(0), node.int("axis", 0)];
-  return x.op("scatter_elements", { axis, reduction: reductionOf(node) }, inRange(node.input(1), x.extent(axis)), node.input(2));
+  return x.op(
+    "scatter_elements",
+    { axis, reduction: reductionOf(node) },
+    inRange(node.input(1), x.extent(axis)),
+    node.input(2),
+  );
 });
 
 function tensorScatter(node: Node): Value {
@@ -55,7 +61,9 @@ function tensorScatter(node: Node): Value {
 function reverseSequence(node: Node): Value {
   const [x, time] = [node.input(0), node.int("time_axis", 0)];
   const given = node.input(1);
-  const lengths = given.asserting(given.le(x.extent(time)), "a length is past the time axis").along(node.int("batch_axis", 1), x.rank);
+  const lengths = given
+    .asserting(given.le(x.extent(time)), "a length is past the time axis")
+    .along(node.int("batch_axis", 1), x.rank);
   const steps = node.graph.arange(x.extent(time), "int64").along(time, x.rank);
   return x.op("gather", { axis: time }, lengths.sub(1).sub(steps).where(steps.lt(lengths), steps).broadcast(x.shape));
 }

@@ -8,7 +8,10 @@ function concat(node: Node): Value {
   const all = node.inputs();
   // PyTorch starts a cache as an empty vector, whatever the rank of what is joined to it.
   const rank = all.reduce((most, part) => Math.max(most, part.rank), 0);
-  return concatenate(all.filter((part) => part.rank === rank || part.count !== 0), node.int("axis"));
+  return concatenate(
+    all.filter((part) => part.rank === rank || part.count !== 0),
+    node.int("axis"),
+  );
 }
 
 /** Consecutive parts of `x` that cover `axis`. */
@@ -25,7 +28,11 @@ function split(node: Node): Value[] {
   const [count, extent] = [node.outputCount, x.extent(axis)];
   const length = ceilDiv(extent, count);
   const last = node.opset < 18 ? length : sub(extent, mul(length, count - 1));
-  return splitInto(x, axis, Array.from({ length: count }, (_, i) => (i < count - 1 ? length : last)));
+  return splitInto(
+    x,
+    axis,
+    Array.from({ length: count }, (_, i) => (i < count - 1 ? length : last)),
+  );
 }
 
 function slice(node: Node): Value {
@@ -33,7 +40,9 @@ function slice(node: Node): Value {
   const axes = node.numbers("axes", 3) ?? starts.map((_, axis) => axis);
   const strides = (node.numbers("steps", 4) ?? []).map((step) => Math.min(Math.max(step, -VAST), VAST));
   // Unlike Python's, a backward slice that starts before the first element takes that element.
-  const begin = starts.map((start, i) => (strides[i]! < 0 && constantOf(start) !== -1 ? max(start, neg(x.extent(axes[i] ?? 0))) : start));
+  const begin = starts.map((start, i) =>
+    strides[i]! < 0 && constantOf(start) !== -1 ? max(start, neg(x.extent(axes[i] ?? 0))) : start,
+  );
   return x.op("slice", { begin, end, strides, axes });
 }
 

@@ -22,13 +22,22 @@ const perChannel = (x: Value, scale: Value, bias: Value) => x.mul(scale.along(1,
 
 function batchNorm(node: Node): Value[] {
   const x = node.input(0);
-  const [scale, bias, mean, variance] = [1, 2, 3, 4].map((i) => node.input(i).cast(x.dtype).mergeAxes(0)) as [Value, Value, Value, Value];
+  const [scale, bias, mean, variance] = [1, 2, 3, 4].map((i) => node.input(i).cast(x.dtype).mergeAxes(0)) as [
+    Value,
+    Value,
+    Value,
+    Value,
+  ];
   const rows = x.rank === 1 ? x.unsqueeze(1) : node.flag("spatial", true) ? x : x.mergeAxes(1);
   const normalise = (...statistics: Value[]) =>
     rows.op("nn.batch_norm", { epsilon: epsilonOf(node) }, scale, bias, ...statistics).reshape(x.shape);
   if (!(node.opset < 14 ? node.wants(1) : node.flag("training_mode"))) return [normalise(mean, variance)];
   const batch = momentsOf(rows, rows.axes().toSpliced(1, 1));
-  const [batchMean, batchVariance, momentum] = [batch.mean.mergeAxes(0), batch.variance.mergeAxes(0), node.float("momentum", 0.9)];
+  const [batchMean, batchVariance, momentum] = [
+    batch.mean.mergeAxes(0),
+    batch.variance.mergeAxes(0),
+    node.float("momentum", 0.9),
+  ];
   const running = (old: Value, latest: Value) => old.mul(momentum).add(latest.mul(1 - momentum));
   return [normalise(batchMean, batchVariance), running(mean, batchMean), running(variance, batchVariance)];
 }
@@ -48,7 +57,10 @@ function layerNormWithStatistics(node: Node): Value[] {
   if (!node.wants(1) && !node.wants(2)) return [y];
   const { mean, variance } = momentsOf(x, x.axes(x.axis(first)));
   const stash = node.elementType("stash_type", elementTypeOf("float32"));
-  return [y, ...[mean, variance.add(epsilonOf(node)).op("rsqrt")].map((each) => each.cast(stash.computed).typed(stash))];
+  return [
+    y,
+    ...[mean, variance.add(epsilonOf(node)).op("rsqrt")].map((each) => each.cast(stash.computed).typed(stash)),
+  ];
 }
 
 export function rmsNorm(x: Value, first: number, scale: Value, epsilon: number): Value {
@@ -70,7 +82,11 @@ function localResponseNorm(node: Node): Value {
   const [x, size] = [node.input(0), node.int("size")];
   const rest = x.axes(2).map(() => 0);
   const padding = [Math.floor((size - 1) / 2), ...rest, Math.ceil((size - 1) / 2), ...rest];
-  const sums = x.mul(x).unsqueeze(1).op("nn.sum_pool", { pool_size: [size, ...rest.map(() => 1)], padding }).squeeze(1);
+  const sums = x
+    .mul(x)
+    .unsqueeze(1)
+    .op("nn.sum_pool", { pool_size: [size, ...rest.map(() => 1)], padding })
+    .squeeze(1);
   const base = sums.mul(node.float("alpha", 1e-4) / size).add(node.float("bias", 1));
   return x.mul(base.binary("power", -node.float("beta", 0.75)));
 }
@@ -82,9 +98,15 @@ function lpNorm(node: Node): Value {
 }
 
 export const NORMALISATION: Converters = {
-  BatchNormalization: converter("epsilon is_test momentum spatial training_mode", batchNorm, "the saved mean and variance of opsets before 14"),
+  BatchNormalization: converter(
+    "epsilon is_test momentum spatial training_mode",
+    batchNorm,
+    "the saved mean and variance of opsets before 14",
+  ),
   LayerNormalization: converter("axis epsilon stash_type", layerNormWithStatistics),
-  RMSNormalization: converter("axis epsilon stash_type", (node) => rmsNorm(node.input(0), node.int("axis", -1), node.input(1), epsilonOf(node))),
+  RMSNormalization: converter("axis epsilon stash_type", (node) =>
+    rmsNorm(node.input(0), node.int("axis", -1), node.input(1), epsilonOf(node)),
+  ),
   InstanceNormalization: converter("epsilon", (node) => {
     const x = node.input(0);
     return perChannel(standardised(x, x.axes(2), epsilonOf(node)), node.input(1), node.input(2));

@@ -1,4 +1,4 @@
-import { add, type Attributes, mul, productOf, refuse, sub } from "@residua/ir-core";
+import { type Attributes, add, mul, productOf, refuse, sub } from "@residua/ir-core";
 import type { Value } from "../graph/value.js";
 import { type Converters, converter, type Node } from "../node.js";
 import { power } from "./arithmetic.js";
@@ -10,7 +10,12 @@ const kernelOf = (node: Node) => node.ints("kernel_shape") ?? refuse("the attrib
 function pool(node: Node, op: string, x: Value, attrs: Attributes = {}): Value {
   const window = windowOver(node, x, kernelOf(node));
   const ceil_mode = node.flag("ceil_mode") && autoPadOf(node) === "NOTSET";
-  return withSameExtents(node, x, x.op(op, { ...window, pool_size: kernelOf(node), ceil_mode, ...attrs }), window.strides);
+  return withSameExtents(
+    node,
+    x,
+    x.op(op, { ...window, pool_size: kernelOf(node), ceil_mode, ...attrs }),
+    window.strides,
+  );
 }
 
 /** The place of each maximum in the whole input. */
@@ -23,7 +28,9 @@ function maxPoolIndices(node: Node, x: Value): Value {
         return coordinate.mul(productOf(extents.slice(0, axis)));
       })
       .reduce((a, b) => a.add(b));
-  const planes = node.graph.arange(productOf(x.shape.slice(0, 2)), "int64").reshape(x.shape.map((extent, axis) => (axis < 2 ? extent : 1)));
+  const planes = node.graph
+    .arange(productOf(x.shape.slice(0, 2)), "int64")
+    .reshape(x.shape.map((extent, axis) => (axis < 2 ? extent : 1)));
   return planes.mul(productOf(extents)).add(node.flag("storage_order") ? columnMajor() : rowMajor);
 }
 
@@ -37,7 +44,10 @@ function maxUnpool(node: Node): Value {
   });
   const shape = node.integers("output_shape", 2) ?? [...x.shape.slice(0, 2), ...extents];
   const places = inRange(node.input(1).mergeAxes(0), productOf(shape));
-  return node.graph.full(x.dtype, [productOf(shape)], 0).op("scatter_elements", {}, places, x.mergeAxes(0)).reshape(shape);
+  return node.graph
+    .full(x.dtype, [productOf(shape)], 0)
+    .op("scatter_elements", {}, places, x.mergeAxes(0))
+    .reshape(shape);
 }
 
 /** The `p`-norm that `sum` makes of the powers of `x`. */
@@ -57,7 +67,9 @@ export const POOLING: Converters = {
   AveragePool: converter(`${POOL} count_include_pad`, (node) =>
     pool(node, "nn.avg_pool", node.input(0), { count_include_pad: node.flag("count_include_pad") }),
   ),
-  LpPool: converter(`${POOL} p`, (node) => normOf(node.input(0), node.int("p", 2), (x) => pool(node, "nn.sum_pool", x))),
+  LpPool: converter(`${POOL} p`, (node) =>
+    normOf(node.input(0), node.int("p", 2), (x) => pool(node, "nn.sum_pool", x)),
+  ),
   GlobalMaxPool: converter("", (node) => overSpace("max", node.input(0))),
   GlobalAveragePool: converter("", (node) => overSpace("mean", node.input(0))),
   GlobalLpPool: converter("p", (node) => normOf(node.input(0), node.int("p", 2), (x) => overSpace("sum", x))),

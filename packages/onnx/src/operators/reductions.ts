@@ -22,12 +22,19 @@ function logSumExp(given: Value, over: Over): Value {
     const peak = over("max", x, keepdims).op("stop_gradient");
     return peak.where(peak.op("isfinite"), 0);
   };
-  return over("sum", x.sub(shift(true)).op("exp")).op("log").add(shift()).cast(given.dtype);
+  return over("sum", x.sub(shift(true)).op("exp"))
+    .op("log")
+    .add(shift())
+    .cast(given.dtype);
 }
 
 const placeOfExtreme = (name: string): Converter =>
   converter("axis keepdims select_last_index", (node) => {
-    const attrs = { axis: [node.int("axis", 0)], keepdims: node.flag("keepdims", true), select_last_index: node.flag("select_last_index") };
+    const attrs = {
+      axis: [node.int("axis", 0)],
+      keepdims: node.flag("keepdims", true),
+      select_last_index: node.flag("select_last_index"),
+    };
     return node.input(0).op(name, attrs).cast("int64");
   });
 

@@ -28,8 +28,10 @@ const TRANSFORMS = [
   "tf_crop_and_resize",
 ] as const;
 
-const transformOf = (node: Node) => (node.opset < 11 ? "asymmetric" : node.choice("coordinate_transformation_mode", ...TRANSFORMS));
-const roundingOf = (node: Node) => node.choice("nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil");
+const transformOf = (node: Node) =>
+  node.opset < 11 ? "asymmetric" : node.choice("coordinate_transformation_mode", ...TRANSFORMS);
+const roundingOf = (node: Node) =>
+  node.choice("nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil");
 
 /** Where each place of the output lies in the input. */
 function coordinatesOf(node: Node, { from, to, scale, region }: Stretch): Value {
@@ -76,7 +78,8 @@ function nearest(node: Node, x: Value, stretch: Stretch): Value {
     floor: () => at.op("floor"),
     ceil: () => at.op("ceil"),
   };
-  const places = node.opset < 11 ? roundings.ceil().where(scale.lt(1), roundings.floor()) : roundings[roundingOf(node)]();
+  const places =
+    node.opset < 11 ? roundings.ceil().where(scale.lt(1), roundings.floor()) : roundings[roundingOf(node)]();
   return x.take(axis, places.cast("int32"));
 }
 
@@ -90,16 +93,26 @@ function filtered(node: Node, x: Value, stretch: Stretch, filter: Filter): Value
   const radius = sharpness.lift(filter.radius).div(sharpness).op("ceil");
   const taps = integerOf(radius.mul(2).cast("int64"), "the width of the filter");
   const at = coordinatesOf(node, stretch);
-  const places = graph.arange(taps, "float32").unsqueeze(1).add(at.op("floor").sub(radius.sub(1)));
+  const places = graph
+    .arange(taps, "float32")
+    .unsqueeze(1)
+    .add(at.op("floor").sub(radius.sub(1)));
   let weights = filter.weight(places.sub(at).mul(sharpness));
   if (node.flag("exclude_outside")) weights = weights.where(places.ge(0).and(places.lt(from)), 0);
   if (node.flag("exclude_outside") || node.flag("antialias")) weights = weights.div(weights.reduce("sum", [0], true));
 
   const [indices, factors, count] = [places.cast("int32"), weights.cast(x.dtype), constantOf(taps)!];
   if (count <= MAX_UNROLLED_TAPS)
-    return sumOf(Array.from({ length: count }, (_, tap) => x.take(axis, indices.at(0, tap)).mul(factors.at(0, tap).along(axis, x.rank))));
+    return sumOf(
+      Array.from({ length: count }, (_, tap) =>
+        x.take(axis, indices.at(0, tap)).mul(factors.at(0, tap).along(axis, x.rank)),
+      ),
+    );
   const trailing = x.axes(axis + 1).map(() => 1);
-  return x.take(axis, indices).mul(factors.reshape([...factors.shape, ...trailing])).reduce("sum", [axis]);
+  return x
+    .take(axis, indices)
+    .mul(factors.reshape([...factors.shape, ...trailing]))
+    .reduce("sum", [axis]);
 }
 
 function stretchesOf(node: Node, x: Value): Stretch[] {
@@ -109,16 +122,23 @@ function stretchesOf(node: Node, x: Value): Stretch[] {
   const attribute = node.floats("scales");
   const [sizes, scales] = [given(3), attribute ? graph.vector("float32", attribute) : given(node.opset < 11 ? 1 : 2)];
   const targets = (sizes ?? scales ?? refuse("it has neither scales nor sizes")).withShape([axes.length]);
-  const roi = transformOf(node) === "tf_crop_and_resize" ? (given(1) ?? refuse("the input roi is missing")).cast("float32") : undefined;
+  const roi =
+    transformOf(node) === "tf_crop_and_resize"
+      ? (given(1) ?? refuse("the input roi is missing")).cast("float32")
+      : undefined;
   const extents = axes.map((axis) => graph.size(x.extent(axis), "float32"));
   const wanted = sizes && integersOf(targets, "sizes");
   const ratios = axes.map((_, i) => (wanted ? extents[i]!.lift(wanted[i]!).div(extents[i]!) : targets.at(0, i)));
   const policy = wanted ? node.choice("keep_aspect_ratio_policy", "stretch", "not_larger", "not_smaller") : "stretch";
-  const common = policy === "stretch" ? undefined : ratios.reduce((a, b) => (policy === "not_larger" ? a.min(b) : a.max(b)));
+  const common =
+    policy === "stretch" ? undefined : ratios.reduce((a, b) => (policy === "not_larger" ? a.min(b) : a.max(b)));
   return axes.map((axis, i) => {
     const [scale, region] = [common ?? ratios[i]!, roi && ([roi.at(0, i), roi.at(0, i + axes.length)] as const)];
     const length = extents[i]!.mul(scale);
-    const to = wanted && !common ? wanted[i]! : integerOf((common ? length.add(0.5) : length).cast("int64"), "the shape of the result");
+    const to =
+      wanted && !common
+        ? wanted[i]!
+        : integerOf((common ? length.add(0.5) : length).cast("int64"), "the shape of the result");
     const isKept = wanted && !common && sameExtent(to, x.extent(axis));
     return { axis, from: x.extent(axis), to, scale: isKept ? scale.lift(1) : scale, region };
   });
