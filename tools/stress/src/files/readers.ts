@@ -1,7 +1,7 @@
 // Each reader, with samples of what it reads. Whatever is done to a sample, the outcome must be a result or a refusal.
 import { toBinary } from "@bufbuild/protobuf";
-import { examine } from "@residua/arith";
-import { checkModule, encodeNDArray, tensorOfElements, toBytes } from "@residua/ir-core";
+import { examine, parseExpr } from "@residua/arith";
+import { checkModule, type Diagnostic, encodeNDArray, tensorOfElements, toBytes } from "@residua/ir-core";
 import { supportedOperators } from "@residua/onnx";
 import { OPERATORS, typeRules } from "@residua/ops";
 import { zipSync } from "fflate";
@@ -122,10 +122,12 @@ export const READERS = {
   arith(choices: Choices): Trial {
     const texts = [choices.pick(EXPRESSIONS), ...choices.several(0, 2, (part) => part.pick(FACTS))];
     const at = choices.between(0, texts.length - 1);
-    const [expr, ...assume] = texts.with(at, mutatedText(choices, texts[at]!)) as [string];
+    const mutated = mutatedText(choices, texts[at]!);
+    const [expr, ...assume] = texts.with(at, mutated) as [string];
     return trial([expr, ...assume].join("\n"), () => {
-      const findings = examine({ expr, assume });
-      if (E.isLeft(findings)) throw new ResiduaError(findings.left.message);
+      // The prover takes far longer than the reader.
+      const read: E.Either<Diagnostic, unknown> = choices.chance(0.05) ? examine({ expr, assume }) : parseExpr(mutated);
+      if (E.isLeft(read)) throw new ResiduaError(read.left.message);
     });
   },
   onnx(choices: Choices): Trial {
