@@ -73,7 +73,9 @@ export function localLaplacian(levels) {
   // From coarse to fine, add the detail of the two intensities nearest to the guide.
   let output;
   for (let level = levels - 1; level >= 0; level--) {
-    const details = output ? p.bind(`${remapped[level]} - ${double(p, remapped[level + 1], 3, level)}`) : remapped[level];
+    const details = output
+      ? p.bind(`${remapped[level]} - ${double(p, remapped[level + 1], 3, level)}`)
+      : remapped[level];
     const position = p.bind(`expand_dims(${guide[level]}, axis=0) * ${INTENSITIES - 1}f`);
     const below = p.bind(`clip(cast(${position}, dtype="int32"), a_min=0, a_max=${INTENSITIES - 2})`);
     const [low, high] = [below, `${below} + 1`].map((at) => p.bind(`gather(${details}, ${at}, axis=0)`));

@@ -22,7 +22,10 @@ function createEditor(parent: Element): EditorView {
       [LANGUAGES.relay, highlighting, assistance],
       [lineNumbers(), highlightActiveLine(), highlightActiveLineGutter(), history()],
       [bracketMatching(), closeBrackets(), indentOnInput()],
-      keymap.of([{ key: "Mod-Enter", run: runNow }, { key: "Tab", run: acceptCompletion }]),
+      keymap.of([
+        { key: "Mod-Enter", run: runNow },
+        { key: "Tab", run: acceptCompletion },
+      ]),
       keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap, ...historyKeymap, ...lintKeymap]),
       EditorView.contentAttributes.of({ "aria-label": "Program" }),
       EditorView.updateListener.of(({ docChanged, state }) => docChanged && edit({ program: state.doc.toString() })),

@@ -19,7 +19,15 @@ export function Listing({ text, language, label, wraps }: Props): JSX.Element {
   useLayoutEffect(() => {
     const attributes = EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" });
     const readOnly = [EditorState.readOnly.of(true), EditorView.editable.of(false)];
-    const extensions = [LANGUAGES[language], highlighting, lineNumbers(), keymap.of(searchKeymap), readOnly, attributes, wraps ? EditorView.lineWrapping : []];
+    const extensions = [
+      LANGUAGES[language],
+      highlighting,
+      lineNumbers(),
+      keymap.of(searchKeymap),
+      readOnly,
+      attributes,
+      wraps ? EditorView.lineWrapping : [],
+    ];
     view.current = new EditorView({ parent: parent.current!, extensions });
     return () => view.current!.destroy();
   }, [language, label, wraps]);

@@ -35,7 +35,9 @@ function Notice(): JSX.Element | null {
   return (
     <div class="notice" role="alert">
       <span>{notice.value}</span>
-      <button type="button" onClick={() => (notice.value = "")}>Dismiss</button>
+      <button type="button" onClick={() => (notice.value = "")}>
+        Dismiss
+      </button>
     </div>
   );
 }

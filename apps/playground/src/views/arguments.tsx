@@ -18,20 +18,40 @@ function ArgumentRow({ name, type, sample, isTensor }: Parameter): JSX.Element {
     <li>
       <div class="line">
         <span class="name">%{name}</span>
-        <span class="type" title={type}>{type}</span>
+        <span class="type" title={type}>
+          {type}
+        </span>
         {parts.length > 0 && (
-          <button type="button" class="quiet" aria-expanded={isOpen} onClick={() => setChosen(!isOpen)}>{isOpen ? "Hide" : "View"}</button>
+          <button type="button" class="quiet" aria-expanded={isOpen} onClick={() => setChosen(!isOpen)}>
+            {isOpen ? "Hide" : "View"}
+          </button>
         )}
         {isTensor && (
-          <FileButton quiet label={`Load ${name} from a picture, .npy, .pb or .json`} accept="image/*,.npy,.pb,.json" onFiles={([picked]) => editArgument(name, type, { file: picked })}>
+          <FileButton
+            quiet
+            label={`Load ${name} from a picture, .npy, .pb or .json`}
+            accept="image/*,.npy,.pb,.json"
+            onFiles={([picked]) => editArgument(name, type, { file: picked })}
+          >
             File
           </FileButton>
         )}
         {(file || text !== sample) && (
-          <button type="button" class="quiet" onClick={() => editArgument(name, type, { text: undefined, file: undefined })}>Reset</button>
+          <button
+            type="button"
+            class="quiet"
+            onClick={() => editArgument(name, type, { text: undefined, file: undefined })}
+          >
+            Reset
+          </button>
         )}
         <label title="Known at compile time: the program is specialised to it">
-          <input type="checkbox" aria-label={`${name} is constant`} checked={constant} onChange={() => editArgument(name, type, { constant: !constant })} />
+          <input
+            type="checkbox"
+            aria-label={`${name} is constant`}
+            checked={constant}
+            onChange={() => editArgument(name, type, { constant: !constant })}
+          />
           constant
         </label>
       </div>
@@ -68,8 +88,12 @@ export function Arguments(): JSX.Element | null {
         )}
       </header>
       <ul>
-        {params.slice(0, MOST_LISTED).map((param) => <ArgumentRow key={param.name} {...param} />)}
-        {params.length > MOST_LISTED && <li class="hint">The other {params.length - MOST_LISTED} take made-up values.</li>}
+        {params.slice(0, MOST_LISTED).map((param) => (
+          <ArgumentRow key={param.name} {...param} />
+        ))}
+        {params.length > MOST_LISTED && (
+          <li class="hint">The other {params.length - MOST_LISTED} take made-up values.</li>
+        )}
       </ul>
     </section>
   );

@@ -20,7 +20,9 @@ export function Divider({ initial }: { readonly initial: number }): JSX.Element 
       aria-valuenow={Math.round(percent)}
       onKeyDown={({ key }) => moveTo(percent + (STEPS[key] ?? 0))}
       onPointerDown={({ currentTarget, pointerId }) => currentTarget.setPointerCapture(pointerId)}
-      onPointerMove={({ currentTarget, pointerId, clientX }) => currentTarget.hasPointerCapture(pointerId) && moveTo((100 * clientX) / innerWidth)}
+      onPointerMove={({ currentTarget, pointerId, clientX }) =>
+        currentTarget.hasPointerCapture(pointerId) && moveTo((100 * clientX) / innerWidth)
+      }
     />
   );
 }

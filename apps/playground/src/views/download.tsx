@@ -30,7 +30,14 @@ export function Download(): JSX.Element {
     <span class="buttons">
       <span class="hint">Download</span>
       {(Object.entries(TARGETS) as [Target, string][]).map(([target, label]) => (
-        <button key={target} type="button" aria-label={`Download ${label}`} title="A build that runs without Residua" disabled={!round.value || building !== undefined} onClick={() => download(target)}>
+        <button
+          key={target}
+          type="button"
+          aria-label={`Download ${label}`}
+          title="A build that runs without Residua"
+          disabled={!round.value || building !== undefined}
+          onClick={() => download(target)}
+        >
           {building === target ? "…" : label}
         </button>
       ))}

@@ -23,7 +23,15 @@ export function FileButton({ label, accept, multiple, quiet, onFiles, children }
       <button type="button" class={quiet ? "quiet" : ""} title={label} onClick={() => input.current!.click()}>
         {children}
       </button>
-      <input ref={input} type="file" hidden aria-label={label} accept={accept} multiple={multiple} onChange={onChange} />
+      <input
+        ref={input}
+        type="file"
+        hidden
+        aria-label={label}
+        accept={accept}
+        multiple={multiple}
+        onChange={onChange}
+      />
     </>
   );
 }

@@ -33,9 +33,12 @@ export function KernelDetail({ name, index, profile, onClose }: Props): JSX.Elem
       <header class="caption">
         <span>
           <b class="name">{name}</b>{" "}
-          {cost && `${printDuration(cost.ms)}, ${percent(cost.ms, totalMs(profile))} of all kernels, ${cost.gflops.toFixed(1)} GFLOP/s`}
+          {cost &&
+            `${printDuration(cost.ms)}, ${percent(cost.ms, totalMs(profile))} of all kernels, ${cost.gflops.toFixed(1)} GFLOP/s`}
         </span>
-        <button type="button" class="quiet" onClick={onClose}>Close</button>
+        <button type="button" class="quiet" onClick={onClose}>
+          Close
+        </button>
       </header>
       <Pending asked={code}>{(text) => <Listing text={text} language="ir" label="Kernel code" />}</Pending>
     </aside>

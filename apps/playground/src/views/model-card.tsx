@@ -8,7 +8,10 @@ export function ModelCard({ model: { file } }: { readonly model: Model }): JSX.E
     list.map(({ name, type }) => (
       <tr key={`${role} ${name}`}>
         <th scope="row">{role}</th>
-        <td>{name}<div class="type">{type}</div></td>
+        <td>
+          {name}
+          <div class="type">{type}</div>
+        </td>
       </tr>
     ));
   return (

@@ -35,14 +35,32 @@ function TensorPart({ label, type, tensor }: Shown & { readonly tensor: Tensor }
       <figcaption>
         <span class="name">{label}</span>
         <span class="type">{type}</span>
-        <select aria-label={`Show ${label} as`} value={form} onChange={({ currentTarget }) => choose(currentTarget.value as Form)}>
-          {forms.map((each) => <option key={each}>{each}</option>)}
+        <select
+          aria-label={`Show ${label} as`}
+          value={form}
+          onChange={({ currentTarget }) => choose(currentTarget.value as Form)}
+        >
+          {forms.map((each) => (
+            <option key={each}>{each}</option>
+          ))}
         </select>
       </figcaption>
-      {form === "Picture" ? <Picture tensor={tensor} layout={picture!} label={label} /> : form === "Table" ? <Table plane={plane} /> : <HeatMap plane={plane} label={label} />}
+      {form === "Picture" ? (
+        <Picture tensor={tensor} layout={picture!} label={label} />
+      ) : form === "Table" ? (
+        <Table plane={plane} />
+      ) : (
+        <HeatMap plane={plane} label={label} />
+      )}
       {form !== "Picture" && slices > 1 && (
         <label class="slice">
-          <input type="range" min={0} max={slices - 1} value={slice} onInput={({ currentTarget }) => setSlice(currentTarget.valueAsNumber)} />
+          <input
+            type="range"
+            min={0}
+            max={slices - 1}
+            value={slice}
+            onInput={({ currentTarget }) => setSlice(currentTarget.valueAsNumber)}
+          />
           slice {Math.min(slice, slices - 1) + 1} of {slices}
         </label>
       )}

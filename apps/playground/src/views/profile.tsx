@@ -20,15 +20,32 @@ export function Profile(): JSX.Element {
             <div class="scroll tables">
               <table class="figures" aria-label="Kernels">
                 <thead>
-                  <tr><th>Kernel</th><th class="number">Time in a run</th><th colSpan={2}>Share</th><th class="number">GFLOP/s</th><th>Operators</th></tr>
+                  <tr>
+                    <th>Kernel</th>
+                    <th class="number">Time in a run</th>
+                    <th colSpan={2}>Share</th>
+                    <th class="number">GFLOP/s</th>
+                    <th>Operators</th>
+                  </tr>
                 </thead>
                 <tbody>
                   {dearest.map(([index, { name, ms, gflops, origins }]) => (
                     <tr key={index} class={index === selected ? "selected" : ""}>
-                      <td><button type="button" class="place" aria-pressed={index === selected} onClick={() => select(index)}>{name}</button></td>
+                      <td>
+                        <button
+                          type="button"
+                          class="place"
+                          aria-pressed={index === selected}
+                          onClick={() => select(index)}
+                        >
+                          {name}
+                        </button>
+                      </td>
                       <td class="number">{printDuration(ms)}</td>
                       <td class="number">{percent(ms, total)}</td>
-                      <td><meter value={ms} max={dearest[0]![1].ms} /></td>
+                      <td>
+                        <meter value={ms} max={dearest[0]![1].ms} />
+                      </td>
                       <td class="number">{gflops.toFixed(1)}</td>
                       <td>{origins.join(", ")}</td>
                     </tr>
@@ -36,7 +53,14 @@ export function Profile(): JSX.Element {
                 </tbody>
               </table>
             </div>
-            {profile[selected] && <KernelDetail name={profile[selected].name} index={selected} profile={profile} onClose={() => select(-1)} />}
+            {profile[selected] && (
+              <KernelDetail
+                name={profile[selected].name}
+                index={selected}
+                profile={profile}
+                onClose={() => select(-1)}
+              />
+            )}
           </>
         );
       }}

@@ -28,10 +28,18 @@ function Measurements(): JSX.Element | null {
   const threadsHint = crossOriginIsolated ? undefined : "Threads need a page that is cross-origin isolated";
   return (
     <span class="measurements">
-      <span>compiled in <b>{printDuration(compileMs)}</b></span>
-      {ms !== undefined && <span>runs in <b>{printDuration(ms)}</b></span>}
+      <span>
+        compiled in <b>{printDuration(compileMs)}</b>
+      </span>
+      {ms !== undefined && (
+        <span>
+          runs in <b>{printDuration(ms)}</b>
+        </span>
+      )}
       {ms !== undefined && baseline !== undefined && (
-        <span class="change">{(ms / baseline).toFixed(1)}× the {printDuration(baseline)} with all on</span>
+        <span class="change">
+          {(ms / baseline).toFixed(1)}× the {printDuration(baseline)} with all on
+        </span>
       )}
       <span title={threadsHint}>{threads === 1 ? "1 thread" : `${threads} threads`}</span>
     </span>
@@ -57,15 +65,26 @@ export function Result(): JSX.Element {
         <h2>Result</h2>
         {!isSlow && <Measurements />}
         <span class="buttons">
-          <button type="button" title="Run again (Ctrl+Enter)" onClick={start}>Run</button>
-          <button type="button" class={isSlow ? "danger" : ""} disabled={!isWorking} onClick={stop}>Stop</button>
+          <button type="button" title="Run again (Ctrl+Enter)" onClick={start}>
+            Run
+          </button>
+          <button type="button" class={isSlow ? "danger" : ""} disabled={!isWorking} onClick={stop}>
+            Stop
+          </button>
         </span>
       </header>
-      <section aria-label="Result" aria-busy={doing === "running"} ref={region} style={{ paddingBlock: `${PADDING}px` }}>
+      <section
+        aria-label="Result"
+        aria-busy={doing === "running"}
+        ref={region}
+        style={{ paddingBlock: `${PADDING}px` }}
+      >
         <div role="status" style={{ minHeight: `${isStale ? heldHeight - 2 * PADDING : 0}px` }}>
           {fault && (
             <p class="fault">
-              <b>Error</b> <Place span={fault.span} /> {fault.argument && !fault.message.startsWith("argument") && `argument ${fault.argument}: `}{fault.message}
+              <b>Error</b> <Place span={fault.span} />{" "}
+              {fault.argument && !fault.message.startsWith("argument") && `argument ${fault.argument}: `}
+              {fault.message}
             </p>
           )}
           {!fault && isSlow && <p class="hint working">Still compiling or running…</p>}

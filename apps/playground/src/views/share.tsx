@@ -19,12 +19,23 @@ export function Share(): JSX.Element {
     setLink(location.href);
     popover.current!.showPopover();
     // A page that is not secure has no clipboard, and the user may have denied it.
-    setCopied(await navigator.clipboard?.writeText(location.href).then(() => true, () => false));
+    setCopied(
+      await navigator.clipboard?.writeText(location.href).then(
+        () => true,
+        () => false,
+      ),
+    );
   }
 
   return (
     <>
-      <button type="button" class="primary" disabled={model !== undefined} title={model && "A model never leaves this page, so no link can hold it"} onClick={share}>
+      <button
+        type="button"
+        class="primary"
+        disabled={model !== undefined}
+        title={model && "A model never leaves this page, so no link can hold it"}
+        onClick={share}
+      >
         Share
       </button>
       <div class="share" popover="auto" ref={popover}>

@@ -23,7 +23,9 @@ export const countLines = (lines: number): string => `${lines.toLocaleString("en
 export function StageText({ stage }: { readonly stage: keyof typeof TEXT_STAGES }): JSX.Element {
   const [language, meaning] = TEXT_STAGES[stage];
   const asked = useReply((wanted, job) => inspector.call(wanted, "stageText", job, stage));
-  const baseline = useReply((wanted, job) => (job.off.length > 0 ? inspector.call(wanted, "stageSize", withAllOn(job), stage) : undefined));
+  const baseline = useReply((wanted, job) =>
+    job.off.length > 0 ? inspector.call(wanted, "stageSize", withAllOn(job), stage) : undefined,
+  );
   return (
     <Pending asked={asked}>
       {({ text, lines, characters }) => (
@@ -32,10 +34,17 @@ export function StageText({ stage }: { readonly stage: keyof typeof TEXT_STAGES 
             <span>{meaning}</span>
             <span class="size">
               {countLines(lines)}, {printSize(characters)}
-              {baseline.isFresh && baseline.value && <span class="change">{countLines(baseline.value.lines)} with all on</span>}
+              {baseline.isFresh && baseline.value && (
+                <span class="change">{countLines(baseline.value.lines)} with all on</span>
+              )}
             </span>
           </p>
-          <Listing text={text} language={language} wraps={stage === "tensor" || stage === "fused"} label={`${TABS[stage]} stage`} />
+          <Listing
+            text={text}
+            language={language}
+            wraps={stage === "tensor" || stage === "fused"}
+            label={`${TABS[stage]} stage`}
+          />
         </>
       )}
     </Pending>

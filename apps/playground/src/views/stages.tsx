@@ -13,7 +13,8 @@ const ORDER = Object.keys(TABS) as Tab[];
 
 function Switches(): JSX.Element {
   const { off } = setup.value;
-  const flip = (name: Switch) => edit({ off: off.includes(name) ? off.filter((other) => other !== name) : [...off, name] });
+  const flip = (name: Switch) =>
+    edit({ off: off.includes(name) ? off.filter((other) => other !== name) : [...off, name] });
   return (
     <fieldset class="switches" aria-label="Optimisations">
       {(Object.entries(SWITCHES) as [Switch, string][]).map(([name, label]) => (
@@ -41,7 +42,16 @@ function TabList(): JSX.Element {
   return (
     <div class="tabs" role="tablist" aria-label="Stages" onKeyDown={onKeyDown}>
       {ORDER.map((each) => (
-        <button key={each} type="button" role="tab" id={`tab-${each}`} aria-controls="stage" aria-selected={each === tab.value} tabIndex={each === tab.value ? 0 : -1} onClick={() => select(each)}>
+        <button
+          key={each}
+          type="button"
+          role="tab"
+          id={`tab-${each}`}
+          aria-controls="stage"
+          aria-selected={each === tab.value}
+          tabIndex={each === tab.value ? 0 : -1}
+          onClick={() => select(each)}
+        >
           {TABS[each]}
         </button>
       ))}

@@ -40,19 +40,28 @@ function rangeOf(tensor: Tensor, start: number, count: number): { least: number;
 }
 
 export function Table({ plane: { tensor, start, rows, columns } }: { readonly plane: Plane }): JSX.Element {
-  const [shownRows, shownColumns] = [Math.min(rows, MOST_CELLS.rows), Math.min(columns, rows === 1 ? 256 : MOST_CELLS.columns)];
+  const [shownRows, shownColumns] = [
+    Math.min(rows, MOST_CELLS.rows),
+    Math.min(columns, rows === 1 ? 256 : MOST_CELLS.columns),
+  ];
   return (
     <div class="cells">
       <table>
         <tbody>
           {upTo(shownRows).map((row) => (
             <tr key={row}>
-              {upTo(shownColumns).map((column) => <td key={column}>{printElement(tensor, start + row * columns + column)} </td>)}
+              {upTo(shownColumns).map((column) => (
+                <td key={column}>{printElement(tensor, start + row * columns + column)} </td>
+              ))}
             </tr>
           ))}
         </tbody>
       </table>
-      {shownRows * shownColumns < rows * columns && <p class="hint">The first {shownRows} × {shownColumns} of {rows} × {columns}</p>}
+      {shownRows * shownColumns < rows * columns && (
+        <p class="hint">
+          The first {shownRows} × {shownColumns} of {rows} × {columns}
+        </p>
+      )}
     </div>
   );
 }
@@ -78,7 +87,12 @@ function Raster({ width, height, label, colourAt, onPoint }: RasterProps): JSX.E
   }, [colourAt]);
   const zoom = Math.min(SHOWN_SIZE.cell, SHOWN_SIZE.width / width, SHOWN_SIZE.height / height);
   const point = ({ offsetX, offsetY }: PointerEvent) =>
-    onPoint?.(Math.min(width * height - 1, Math.max(0, pixelAt(offsetX / canvas.current!.clientWidth, offsetY / canvas.current!.clientHeight))));
+    onPoint?.(
+      Math.min(
+        width * height - 1,
+        Math.max(0, pixelAt(offsetX / canvas.current!.clientWidth, offsetY / canvas.current!.clientHeight)),
+      ),
+    );
   return (
     <canvas
       ref={canvas}
@@ -87,7 +101,10 @@ function Raster({ width, height, label, colourAt, onPoint }: RasterProps): JSX.E
       class={zoom >= 2 ? "blocky" : ""}
       width={across}
       height={down}
-      style={{ "--width": `${Math.max(SHOWN_SIZE.cell, width * zoom)}px`, "--height": `${Math.max(SHOWN_SIZE.cell, height * zoom)}px` }}
+      style={{
+        "--width": `${Math.max(SHOWN_SIZE.cell, width * zoom)}px`,
+        "--height": `${Math.max(SHOWN_SIZE.cell, height * zoom)}px`,
+      }}
       onPointerMove={point}
       onPointerLeave={() => onPoint?.(undefined)}
     />
@@ -95,7 +112,13 @@ function Raster({ width, height, label, colourAt, onPoint }: RasterProps): JSX.E
 }
 
 /** Blue below zero, red above, and black for what is not finite. */
-export function HeatMap({ plane: { tensor, start, rows, columns }, label }: { readonly plane: Plane; readonly label: string }): JSX.Element {
+export function HeatMap({
+  plane: { tensor, start, rows, columns },
+  label,
+}: {
+  readonly plane: Plane;
+  readonly label: string;
+}): JSX.Element {
   const [pointed, setPointed] = useState<number>();
   const { least, most, largestAt, colourAt } = useMemo(() => {
     const range = rangeOf(tensor, start, rows * columns);
@@ -103,7 +126,9 @@ export function HeatMap({ plane: { tensor, start, rows, columns }, label }: { re
     function colourAt(pixel: number): Colour {
       const value = numberAt(tensor, start + pixel);
       if (!Number.isFinite(value)) return COLOURS.other;
-      const mix = (channel: number) => COLOURS.zero[channel]! + ((COLOURS[value < 0 ? "negative" : "positive"][channel]! - COLOURS.zero[channel]!) * Math.abs(value)) / reach;
+      const mix = (channel: number) =>
+        COLOURS.zero[channel]! +
+        ((COLOURS[value < 0 ? "negative" : "positive"][channel]! - COLOURS.zero[channel]!) * Math.abs(value)) / reach;
       return [mix(0), mix(1), mix(2)];
     }
     return { ...range, colourAt };
@@ -114,7 +139,11 @@ export function HeatMap({ plane: { tensor, start, rows, columns }, label }: { re
   return (
     <>
       <Raster width={columns} height={rows} label={`Heat map of ${label}`} colourAt={colourAt} onPoint={setPointed} />
-      <p class="legend">{pointed === undefined || pointed >= rows * columns ? summary : `${placeOf(pointed)} = ${printElement(tensor, start + pointed)}`}</p>
+      <p class="legend">
+        {pointed === undefined || pointed >= rows * columns
+          ? summary
+          : `${placeOf(pointed)} = ${printElement(tensor, start + pointed)}`}
+      </p>
     </>
   );
 }

@@ -26,10 +26,18 @@ function Gallery(): JSX.Element {
   };
   return (
     <div class="gallery">
-      <select aria-label="Examples and drafts" value={value} onChange={({ currentTarget }) => choose(currentTarget.value)}>
+      <select
+        aria-label="Examples and drafts"
+        value={value}
+        onChange={({ currentTarget }) => choose(currentTarget.value)}
+      >
         {value === "" && <option value="">{from.title}</option>}
         <optgroup label="Examples">
-          {EXAMPLES.map(({ title }) => <option key={title} value={title}>{title}</option>)}
+          {EXAMPLES.map(({ title }) => (
+            <option key={title} value={title}>
+              {title}
+            </option>
+          ))}
         </optgroup>
         {drafts.value.length > 0 && (
           <optgroup label="Your drafts">
@@ -39,7 +47,11 @@ function Gallery(): JSX.Element {
           </optgroup>
         )}
       </select>
-      {from.kind === "draft" && <button type="button" class="quiet" onClick={remove}>Delete draft</button>}
+      {from.kind === "draft" && (
+        <button type="button" class="quiet" onClick={remove}>
+          Delete draft
+        </button>
+      )}
     </div>
   );
 }
@@ -53,9 +65,17 @@ export function Toolbar(): JSX.Element {
       </h1>
       <Gallery />
       <div class="actions">
-        <FileButton label="Open an ONNX model or a Relay file" multiple onFiles={openFiles}>Open<span class="wide"> .onnx</span></FileButton>
+        <FileButton label="Open an ONNX model or a Relay file" multiple onFiles={openFiles}>
+          Open<span class="wide"> .onnx</span>
+        </FileButton>
         <Share />
-        <button type="button" class="icon" aria-label="Switch between the light and dark themes" title="Light or dark theme" onClick={switchTheme}>
+        <button
+          type="button"
+          class="icon"
+          aria-label="Switch between the light and dark themes"
+          title="Light or dark theme"
+          onClick={switchTheme}
+        >
           <svg viewBox="0 0 16 16" width="16" height="16" aria-hidden="true">
             <circle cx="8" cy="8" r="6.5" fill="none" stroke="currentColor" stroke-width="1.5" />
             <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" fill="currentColor" />

@@ -38,9 +38,9 @@ export function emitRegion(
   const holderOf = (input: Placeholder) => holders.get(input)!;
   const ending = new Set(last);
   const dying = new Set(inputs.filter((input) => ending.has(holderOf(input)) && holdings.owned.has(holderOf(input))));
-  const valueOf = (holder: Variable) => (isRecord(holder) ? holdings.elementsOf(holder) : holder);
+  const contentOf = (holder: Variable) => (isRecord(holder) ? holdings.elementsOf(holder) : holder);
   const region = {
-    inputs: new Map(inputs.map((input) => [input, valueOf(holderOf(input))])),
+    inputs: new Map(inputs.map((input) => [input, contentOf(holderOf(input))])),
     outputs: [...results.values()],
     origins: profiler || state.onRegion ? withInnerTensors(origins, [...results.values()]) : origins,
     dying,

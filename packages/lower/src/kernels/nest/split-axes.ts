@@ -58,7 +58,11 @@ function applySplit({ axis, outer, inner }: Split, extents: Map<Expr, Expr>): (e
   for (const [known, extent] of extents) analyser.bindRange(known as Variable, int(0), extent);
   const joined = new Map([[axis, add(mul(outer.variable, inner.extent), inner.variable)]]);
   return rewriter((part) => {
-    if ((part.kind === "binary" ? part.a : part).type !== "index" || somePart(part, (e) => e.kind === "read" || e.kind === "reduce")) return undefined;
+    if (
+      (part.kind === "binary" ? part.a : part).type !== "index" ||
+      somePart(part, (e) => e.kind === "read" || e.kind === "reduce")
+    )
+      return undefined;
     const replaced = substitute(part, joined);
     return replaced === part ? part : analyser.simplify(replaced);
   });
