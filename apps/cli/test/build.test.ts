@@ -40,3 +40,9 @@ test("a build that fails writes nothing", () => {
   expect(residua("build power.rly --out out --force").stderr).toContain("a folder is in the way");
   expect(readdirSync(path("out"))).toEqual(["model.wasm"]);
 });
+
+test("a build leaves the weights of one for the other target alone", () => {
+  const { residua } = sandbox();
+  residua("build power.rly --target c --out out");
+  expect(residua("build power.rly --out out").stderr).toContain("the weights.bin that model.h needs");
+});

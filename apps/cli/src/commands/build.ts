@@ -21,6 +21,7 @@ interface BuildFlags extends CompileFlags {
 }
 
 const SOURCE_CODE = /\.(js|ts|c|h)$/;
+const WEIGHTS = "weights.bin";
 const HEADING_BYTES = 400;
 
 const isGenerated = (path: string) => /\bby Residua\b/i.test(decodeText(readBytes(path).subarray(0, HEADING_BYTES)));
@@ -29,7 +30,12 @@ const isGenerated = (path: string) => /\bby Residua\b/i.test(decodeText(readByte
 function refuseForeignFiles(folder: string, names: readonly string[]): void {
   const exists = (path: string) => onFile(folder, () => lstatSync(path, { throwIfNoEntry: false }));
   const generated = (name: string) => existsSync(join(folder, name)) && isGenerated(join(folder, name));
-  const holdsBuild = [...names, "index.js", "model.h"].some((name) => SOURCE_CODE.test(name) && generated(name));
+  const holdsBuild = names.some((name) => SOURCE_CODE.test(name) && generated(name));
+  const other = ["index.js", "model.h"].find((name) => !names.includes(name) && generated(name));
+  if (other && names.includes(WEIGHTS) && exists(join(folder, WEIGHTS)))
+    throw new Failure(
+      `${folder}: this would replace the ${WEIGHTS} that ${other} needs; choose another --out, or add --force`,
+    );
   const foreign = names.filter(
     (name) => exists(join(folder, name)) && !(SOURCE_CODE.test(name) ? generated(name) : holdsBuild),
   );
