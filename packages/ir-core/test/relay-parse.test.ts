@@ -113,9 +113,22 @@ test.each([
   ["def @main(%x: int8x4) { %x }", "the dtype int8x4 is not supported"],
   ["def @f() { 1 }\ndef @f() { 2 }", "2:5: @f is already defined"],
   ["/* open /* */ def @main() { 1 }", "1:1: this comment is never closed"],
+  ["def @main() { True && False }", "found '&'; write logical_and"],
+  ["def @main(%x: int32) { %x[0] }", "index a tensor with take"],
+  ["def @main() { return 1 }", "with no return"],
+  ["# a note\ndef @main() { 1 }", "a comment starts with //"],
+  ["def @main(%x: int32) { sum(%x, [0]) }", "can only be an attribute"],
+  ["def @main() { free_var %x: int32; %x }", "make it a parameter"],
   ['#[version = "0.0.4"]', "is not supported"],
 ])("refuses %j", (text, message) => {
   expect(refusal(text)).toContain(message);
+});
+
+test.each([
+  "fn (%a: int32, %b: int32) { negative(%a) + %b } /* ty=fn (int32, int32) -> int32 */",
+  '#[version = "0.0.5"]\nfree_var %a: int32;\n%0 = negative(%a);\nfree_var %b: int32;\nadd(%0, %b)',
+])("the bare %j is @main", (text) => {
+  expect(reprinted(text)).toBe(reprinted("def @main(%a: int32, %b: int32) { -%a + %b }"));
 });
 
 test("a diagnostic marks its place, tabs and all", () => {

@@ -12,6 +12,20 @@ const WORD_CHARACTER = /\w/y;
 const SPACE = /\s/y;
 const ANY_TOKEN = /[%@]?[\p{L}\p{N}_]{1,40}|[-=]>|./suy;
 
+/** Spellings from other languages, and what Relay has instead. */
+const FOREIGN_SYNTAX: readonly (readonly [RegExp, string])[] = [
+  [/&|and\b/y, "write logical_and(a, b) or bitwise_and(a, b)"],
+  [/\|\||or\b/y, "write logical_or(a, b)"],
+  [/!(?!=)/y, "write logical_not(a), or ref_read(cell)"],
+  [/% /y, "a remainder is mod(a, b) or floor_mod(a, b)"],
+  [/\^|(?<=\*)\*/y, "write power(a, b)"],
+  [/@ /y, "write matmul(a, b)"],
+  [/:=/y, "write ref_write(cell, value)"],
+  [/#(?!\[)/y, "a comment starts with //"],
+  [/(?<=%\w{1,40})\[/y, "index a tensor with take or strided_slice, and a tuple as %t.0"],
+  [/(?<=\breturn )./y, "a block gives its last expression, with no return"],
+];
+
 /**
  * A place in Relay text, always at the start of a token. There is no token stream, because where a token ends depends
  * on what is expected: `%a.0` is a name where one is in scope and a projection elsewhere.
@@ -105,7 +119,11 @@ export class Cursor {
   expected(what: string): never {
     const found = this.peek(ANY_TOKEN);
     const shown = found && (/\p{C}/u.test(found) ? `the character U+${codeOf(found)}` : `'${found}'`);
-    return refuse(`expected ${what}, found ${shown ?? "the end of the file"}`, this.span(found?.length));
+    const advice = FOREIGN_SYNTAX.find(([pattern]) => this.peek(pattern))?.[1];
+    return refuse(
+      `expected ${what}, found ${shown ?? "the end of the file"}${advice ? `; ${advice}` : ""}`,
+      this.span(found?.length),
+    );
   }
 
   /** Takes the token that `pattern` matches, if `then` comes after it. */

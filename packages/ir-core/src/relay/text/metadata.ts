@@ -49,7 +49,11 @@ export class Metadata {
   load(span: Span): unknown {
     if (this.section !== undefined) return this.section;
     const start = this.text.lastIndexOf(METADATA_MARK);
-    if (start < 0) refuse(`this entry needs a ${METADATA_MARK} section, and the file has none`, span);
+    if (start < 0)
+      refuse(
+        `this entry needs a ${METADATA_MARK} section, and the file has none; TVM prints it with astext(show_meta_data=True)`,
+        span,
+      );
     try {
       this.section = JSON.parse(this.text.slice(start + METADATA_MARK.length));
     } catch (error) {

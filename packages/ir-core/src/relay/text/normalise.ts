@@ -148,7 +148,7 @@ export class Normaliser {
       if (/^[A-Z]/.test(name)) this.linker.unknownConstructor(name, span);
       if (args) return { kind: "op", op: name, args: atoms, attrs };
       refuse(
-        `${name} is not a value: a variable is written %${name}, a global @${name}, and an operator is called`,
+        `${name} is not a value: a variable is written %${name}, a global @${name}, and an operator is called, as in fn(%x) { ${name}(%x) }`,
         span,
       );
     }

@@ -66,6 +66,15 @@ export function parseDefinitions(text: string): ModuleSyntax {
   }
 
   parseVersion(cursor);
+  // TVM prints a function or an expression without a module around it, and makes it the `@main` of one.
+  const bare = cursor.peek(/(?:fn|free_var)\b/y);
+  if (bare) {
+    const span = cursor.span(bare.length);
+    functions.set(
+      "main",
+      runWork(cursor.eatWord("fn") ? expressions.function(span) : expressions.openExpression(span)),
+    );
+  }
   while (!cursor.atEnd && !cursor.sees(METADATA_MARK)) {
     if (cursor.eatWord("def")) parseFunction();
     else if (cursor.take(/(?:extern +)?type\b/y)) parseData();

@@ -88,6 +88,13 @@ export class ExpressionParser {
     return { kind: "lambda", typeParams, params, resultType, body, span };
   }
 
+  /** An expression on its own, as TVM prints one: a function of its `free_var`s. */
+  *openExpression(span: TextSpan): Work<FunctionSyntax> {
+    const params: Binder[] = [];
+    const body = yield* this.block(this.expression(params));
+    return { kind: "lambda", typeParams: [], params, resultType: UNKNOWN, body, span };
+  }
+
   private binder(polymorphic = false): Binder {
     const { cursor, reader } = this;
     const { name, span } = readVariableName(cursor);
@@ -121,7 +128,7 @@ export class ExpressionParser {
     return body;
   }
 
-  private *expression(): Work<Syntax> {
+  private *expression(freeVariables?: Binder[]): Work<Syntax> {
     const { cursor, variables } = this;
     const mark = variables.mark;
     const lets: Let[] = [];
@@ -130,6 +137,9 @@ export class ExpressionParser {
       if (graphName) {
         const scope = yield* this.scope(this.infix());
         variables.name(graphName.slice(1), { order: this.graphNodes++, scope });
+      } else if (freeVariables && cursor.eatWord("free_var")) {
+        freeVariables.push(this.binder());
+        variables.declare(freeVariables.at(-1)!);
       } else if (cursor.eatWord("let")) {
         const binder = this.binder(true);
         cursor.expect("=");
@@ -223,6 +233,11 @@ export class ExpressionParser {
     const name = cursor.peek(DOTTED_NAME);
     if (name === "free_var")
       refuse("free_var belongs to a bare expression: make it a parameter of a def", cursor.span(8));
+    if (cursor.next === "[" || cursor.next === '"')
+      refuse(
+        "a list or a string can only be an attribute, which has a name, as in axis=[0]; a tuple is (a, b)",
+        cursor.span(),
+      );
     if (name === undefined || KEYWORD.test(name)) return cursor.expected("an expression");
     const span = cursor.span(name.length);
     cursor.advance(name.length);
