@@ -186,7 +186,28 @@ const OF_EACH_RANK: Case[] = each([[7], [5, 4], [3, 2, 4]], (space) => {
   ];
 });
 
+const IMAGES: Case[] = [
+  ['image.resize1d(%a, size=[7], method="cubic", cubic_exclude=1)', [1, 2, 4]],
+  ["image.resize2d(%a, size=[5, 2])", [1, 2, 3, 4]],
+  ['image.resize3d(%a, size=[3], method="nearest_neighbor")', [1, 1, 2, 3, 4]],
+  ["nn.upsampling(%a, scale_h=2f, scale_w=3f)", [1, 2, 2, 2]],
+  ['nn.upsampling3d(%a, scale_d=1f, scale_h=1.5f, scale_w=2f, method="trilinear")', [1, 1, 2, 2, 2]],
+  ["nn.instance_norm(%a, %b, %c)", [2, 2, 3], [2], [2]],
+  ["nn.group_norm(%a, %b, %c, num_groups=2)", [2, 4, 2], [4], [4]],
+  ["nn.lrn(%a, size=3, alpha=0.5)", [1, 4, 2]],
+  ["nn.l2_normalize(%a, eps=1e-9, axis=[1])", [2, 3]],
+  ["nn.depth_to_space(%a, block_size=2)", [1, 4, 1, 2]],
+  ["nn.space_to_depth(%a, block_size=2)", [1, 2, 2, 4]],
+  ["nn.mirror_pad(%a, pad_width=[[1, 2], [0, 1]])", [2, 3]],
+  ["meshgrid((%a, %b)).1", [2], [3]],
+  ["trilu(%a, 1)", [3, 4]],
+  ["adv_index((%a, %b, %c))", [2, 3, 2], indices([2, 1], 1, 1), indices([2], -1, 0)],
+  ["sort(%a)", [2, 4]],
+  ["topk(%a, k=2, axis=0).0", [4, 2]],
+];
+
 export const CASES: readonly Case[] = [
+  ...IMAGES,
   ...ELEMENTWISE,
   ...MOVING,
   ...INDEXING,

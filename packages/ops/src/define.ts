@@ -47,6 +47,14 @@ function checkNames(attrs: Attributes, readers: AttributeReaders): void {
   }
 }
 
+const describeOperands = (count: number, names: readonly string[]) =>
+  `${count} operand${count === 1 ? "" : "s"}${names.length > 0 ? ` (${names.join(", ")})` : ""}`;
+
+function describeAttributes(readers: AttributeReaders): string {
+  const [first] = Object.keys(readers);
+  return first ? `; attributes go by name, as in ${first}=` : "";
+}
+
 function withDefault([name, read]: [string, AttributeReader<unknown>]): string {
   const fallback = attempt(() => read(undefined, name));
   return fallback._tag === "Left" ? name : `${name}=${showAttribute((fallback.right ?? null) as AttributeValue)}`;
@@ -70,7 +78,9 @@ export function operator<Operands extends OperandReaders, Attrs extends Attribut
       ? mapAttributes(given, (value) => (value === "?" ? lateValue(operands[count++]) : value))
       : given;
     if (operands.length !== count)
-      refuse(`expected ${count} operand${count === 1 ? "" : "s"} (${names.join(", ")}), got ${operands.length}`);
+      refuse(
+        `expected ${describeOperands(count, names)}, got ${operands.length}${operands.length > count ? describeAttributes(attributeReaders) : ""}`,
+      );
     checkNames(attrs, attributeReaders);
     const args: Record<string, unknown> = {};
     for (const [i, key] of names.entries()) args[key] = operandReaders[key]!(operands[i]!, key);

@@ -24,7 +24,8 @@ export function ranked(read: OperandReader<Tensor>, least: number, most: number 
   return (operand, name) => {
     const found = read(operand, name);
     if (found.shape.length >= least && found.shape.length <= most) return found;
-    const expected = least === most ? `${least}` : `${least} or more`;
+    const expected =
+      least === most ? `${least}` : most === Number.POSITIVE_INFINITY ? `${least} or more` : `${least} to ${most}`;
     return refuse(`expected rank ${expected} for ${name}, got the shape ${showShape(found.shape)}`);
   };
 }

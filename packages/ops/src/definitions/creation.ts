@@ -5,22 +5,38 @@ import {
   cast,
   ceilDiv,
   type DType,
+  div,
   type Expr,
   elementCount,
   int,
+  isFloat,
   literal,
   max,
+  min,
   mul,
+  ne,
   productOf,
   refuse,
   sub,
   type Tensor,
+  unary,
 } from "@residua/ir-core";
-import { dtypeName, integer, list, natural, optional, orElse, symbolic, text } from "../attributes.js";
+import {
+  dtypeName,
+  ignored,
+  integer,
+  list,
+  natural,
+  optional,
+  orElse,
+  someAttribute,
+  symbolic,
+  text,
+} from "../attributes.js";
 import { operator } from "../define.js";
-import { constantIn, element, flatten, tabulate } from "../elements.js";
-import { agreeShapes, checkedShape, type Shape } from "../extents.js";
-import { booleans, ranked, tensor } from "../operands.js";
+import { accumulatorOf, constantIn, element, flatten, tabulate } from "../elements.js";
+import { agreeShapes, checkedShape, type Shape, VAST } from "../extents.js";
+import { booleans, numbers, ranked, tensor } from "../operands.js";
 import type { Operator } from "../operator.js";
 import { piecewise } from "./joining.js";
 
@@ -44,6 +60,49 @@ const uniform = (name: string, value: number) => [
   operator(`${name}_like`, { x: tensor }, {}, ({ x }) => filled(x.shape, constantIn(x.dtype, value))),
 ];
 
+const rangeOfSizes = operator(
+  "arange",
+  {},
+  { start: orElse(symbolic, int(0)), stop: symbolic, step: orElse(integer, 1), dtype: orElse(dtypeName, "int32") },
+  ({ start, stop, step, dtype }) => {
+    if (step === 0) refuse("the step is 0");
+    const count = max(ceilDiv(step > 0 ? sub(stop, start) : sub(start, stop), Math.abs(step)), 0);
+    return tabulate("arange", [count], ([i]) => cast(dtype, add(start, mul(i!, step))));
+  },
+);
+
+const bound = ranked(numbers, 0);
+
+/** TVM's form. Its printer repeats the operands as attributes. */
+const rangeOfValues = operator(
+  "arange",
+  { first: bound, limit: bound, delta: bound },
+  { start: ignored, stop: ignored, step: ignored, dtype: optional(dtypeName) },
+  ({ first, limit, delta, dtype = first.dtype }, need) => {
+    // A float step keeps its own precision, so that 0.1f divides a range as it seems to.
+    const wide = (x: Tensor) => cast(isFloat(delta.dtype) ? accumulatorOf(delta.dtype) : "float64", at(x));
+    need(ne(at(delta), 0), () => "the step is 0");
+    const steps = unary("ceil", div(sub(wide(limit), wide(first)), wide(delta)));
+    const count = tabulate("count", [], () => min(max(cast("int32", steps), 0), VAST));
+    const type = isFloat(dtype)
+      ? accumulatorOf(dtype)
+      : isFloat(first.dtype) || isFloat(delta.dtype)
+        ? "float64"
+        : dtype;
+    return tabulate("arange", [cast("index", at(count))], ([i]) =>
+      cast(dtype, add(cast(type, at(first)), mul(cast(type, i!), cast(type, at(delta))))),
+    );
+  },
+);
+
+const arange: Operator = {
+  ...rangeOfSizes,
+  apply(operands, attrs, require) {
+    const takesValues = operands.length > 0 && !someAttribute(attrs, (value) => value === "?");
+    return (takesValues ? rangeOfValues : rangeOfSizes).apply(operands, attrs, require);
+  },
+};
+
 export const CREATION: readonly Operator[] = [
   ...uniform("zeros", 0),
   ...uniform("ones", 1),
@@ -63,16 +122,7 @@ export const CREATION: readonly Operator[] = [
     { values: shape, shape: orElse(list(natural), []), dtype: orElse(dtypeName, "int32") },
     (args) => sizeValues(args.values, args.shape, args.dtype),
   ),
-  operator(
-    "arange",
-    {},
-    { start: orElse(symbolic, int(0)), stop: symbolic, step: orElse(integer, 1), dtype: orElse(dtypeName, "int32") },
-    ({ start, stop, step, dtype }) => {
-      if (step === 0) refuse("the step is 0");
-      const count = max(ceilDiv(step > 0 ? sub(stop, start) : sub(start, stop), Math.abs(step)), 0);
-      return tabulate("arange", [count], ([i]) => cast(dtype, add(start, mul(i!, step))));
-    },
-  ),
+  arange,
   operator("with_shape", { x: tensor }, { shape }, (args, need) => {
     agreeShapes(args.shape, args.x.shape, need, "x");
     return tabulate("with_shape", args.shape, (index) => element(args.x, index));

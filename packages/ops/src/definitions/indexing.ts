@@ -30,12 +30,12 @@ import {
   type Tensor,
   TRUE,
 } from "@residua/ir-core";
-import { dtypeName, integer, natural, oneOf, optional, orElse, symbolic } from "../attributes.js";
+import { dtypeName, flag, integer, natural, oneOf, optional, orElse, symbolic } from "../attributes.js";
 import { operator } from "../define.js";
-import { element, fold, type Index, mapElements, tabulate } from "../elements.js";
-import { agreeShapes, axisIn, checkedShape, type Need, type Shape, showShape } from "../extents.js";
-import { commonDType, integers, ranked, rankFrom, tensor } from "../operands.js";
-import type { Operator } from "../operator.js";
+import { element, fold, type Index, mapElements, stretched, tabulate } from "../elements.js";
+import { agreeShapes, axisIn, broadcastShapes, checkedShape, type Need, type Shape, showShape } from "../extents.js";
+import { anything, commonDType, integers, ranked, rankFrom, tensor } from "../operands.js";
+import { isTuple, type Operator } from "../operator.js";
 import { filled } from "./creation.js";
 import { flattened } from "./reshaping.js";
 
@@ -249,6 +249,35 @@ const gather = operator(
   },
 );
 
+/** NumPy's `x[i, j]`, with tensors as subscripts. They share a tuple with `x`. */
+const advancedIndex = operator("adv_index", { operands: anything }, {}, ({ operands }, need) => {
+  if (!isTuple(operands) || operands.length < 2) refuse("expected one tuple: a tensor, then its subscripts");
+  const x = rankFrom(tensor, operands.length - 1)(operands[0]!, "operands.0");
+  const subscripts = operands.slice(1).map((each, i) => integers(each, `operands.${i + 1}`));
+  const picked = broadcastShapes(
+    subscripts.map(({ shape }) => shape),
+    need,
+  );
+  const shape = x.shape.toSpliced(0, subscripts.length, ...picked);
+  needElements(x.shape.slice(0, subscripts.length), shape, need);
+  return tabulate("adv_index", shape, (index) => {
+    const places = subscripts.map((each, axis) => placeOn(stretched(each, picked, index), x.shape[axis]!));
+    return element(x, index.toSpliced(0, picked.length, ...places));
+  });
+});
+
+const triangle = operator(
+  "trilu",
+  { x: rankFrom(tensor, 2), k: ranked(integers, 0) },
+  { upper: orElse(flag, true) },
+  ({ x, k, upper }) =>
+    tabulate("trilu", x.shape, (index) => {
+      const first = signed(at(k));
+      const diagonal = inTypeOf(first, sub(index.at(-1)!, index.at(-2)!));
+      return select(upper ? le(first, diagonal) : le(diagonal, first), element(x, index), literal(x.dtype, 0));
+    }),
+);
+
 export const INDEXING: readonly Operator[] = [
   take,
   gather,
@@ -259,4 +288,6 @@ export const INDEXING: readonly Operator[] = [
   dynamicUpdate,
   flatNonzero,
   oneHot,
+  advancedIndex,
+  triangle,
 ];

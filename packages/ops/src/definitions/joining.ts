@@ -186,26 +186,50 @@ const BORDERS = {
   edge: (i: Expr, extent: Expr) => min(max(i, 0), sub(extent, 1)),
   wrap: (i: Expr, extent: Expr) => outside(i, extent, floorMod(i, extent)),
   reflect,
+  symmetric: (i: Expr, extent: Expr) => {
+    const phase = floorMod(i, mul(extent, 2));
+    return outside(i, extent, min(phase, sub(mul(extent, 2), add(phase, 1))));
+  },
 };
+
+function marginsOf(x: Tensor, widths: readonly (readonly Expr[])[], need: Need): Margin[] {
+  if (widths.length !== x.shape.length || widths.some((pair) => pair.length !== 2))
+    refuse(`expected a [before, after] in pad_width for each of ${x.shape.length} axes`);
+  const margins = widths.map(([before, after]): Margin => [before!, after!]);
+  checkedShape(widened(x, margins), need);
+  return margins;
+}
+
+function bordered(x: Tensor, margins: readonly Margin[], mode: keyof typeof BORDERS, need: Need): Tensor {
+  const sourceOf = (i: Expr, axis: number) => {
+    const [margin, extent] = [margins[axis]!, x.shape[axis]!];
+    if (margin.every(addsNothing)) return sub(i, margin[0]);
+    need(lt(0, extent), () => `axis ${axis} is empty, so it has no ${mode} to pad with`);
+    return BORDERS[mode](sub(i, margin[0]), extent, margin);
+  };
+  return tabulate("pad", widened(x, margins), (index) => element(x, index.map(sourceOf)));
+}
+
+const pad_width = list(list(symbolic));
 
 const pad = operator(
   "nn.pad",
   { x: tensor, value: ranked(tensor, 0) },
-  { pad_width: list(list(symbolic)), pad_mode: orElse(oneOf("constant", "edge", "reflect", "wrap"), "constant") },
-  ({ x, value, pad_width, pad_mode }, need) => {
-    if (pad_width.length !== x.shape.length || pad_width.some((pair) => pair.length !== 2))
-      refuse(`expected a [before, after] in pad_width for each of ${x.shape.length} axes`);
-    const margins = pad_width.map(([before, after]): Margin => [before!, after!]);
-    const shape = checkedShape(widened(x, margins), need);
-    if (pad_mode === "constant") return padded(x, margins, cast(x.dtype, at(value)));
-    const sourceOf = (i: Expr, axis: number) => {
-      const [margin, extent] = [margins[axis]!, x.shape[axis]!];
-      if (margin.every(addsNothing)) return sub(i, margin[0]);
-      need(lt(0, extent), () => `axis ${axis} is empty, so it has no ${pad_mode} to pad with`);
-      return BORDERS[pad_mode](sub(i, margin[0]), extent, margin);
-    };
-    return tabulate("pad", shape, (index) => element(x, index.map(sourceOf)));
+  { pad_width, pad_mode: orElse(oneOf("constant", "edge", "reflect", "wrap"), "constant") },
+  ({ x, value, pad_mode, ...args }, need) => {
+    const margins = marginsOf(x, args.pad_width, need);
+    return pad_mode === "constant"
+      ? padded(x, margins, cast(x.dtype, at(value)))
+      : bordered(x, margins, pad_mode, need);
   },
+);
+
+const mirrorPad = operator(
+  "nn.mirror_pad",
+  { x: tensor },
+  { pad_width, mode: orElse(oneOf("SYMMETRIC", "REFLECT"), "SYMMETRIC") },
+  ({ x, mode, ...args }, need) =>
+    bordered(x, marginsOf(x, args.pad_width, need), mode === "REFLECT" ? "reflect" : "symmetric", need),
 );
 
 const axis = orElse(integer, 0);
@@ -255,4 +279,5 @@ export const JOINING: readonly Operator[] = [
   slicing("strided_slice", false),
   slicing("slice", true),
   pad,
+  mirrorPad,
 ];

@@ -1,16 +1,16 @@
-// Normalisation, softmax and the other small layers of a network.
+// Softmax and the other small layers of a network.
 import { add, cast, div, type Expr, gt, mul, neg, select, sub, type Tensor, unary } from "@residua/ir-core";
-import { flag, integer, orElse, real } from "../attributes.js";
+import { integer, orElse, real } from "../attributes.js";
 import { operator } from "../define.js";
 import { constantIn, element, type Index, mapElements, tabulate } from "../elements.js";
 import { agreeShapes, axesOf, axisIn, type Need } from "../extents.js";
 import { commonDType, floats, numbers, ranked } from "../operands.js";
 import type { Operator } from "../operator.js";
 import { filled } from "./creation.js";
-import { Reduction, squared } from "./reduction.js";
+import { Reduction } from "./reduction.js";
 
 /** Checks that each of `vectors` has one element for each place along `axis` of `x`. */
-function vectorAxis(x: Tensor, given: number, vectors: Record<string, Tensor>, need: Need): number {
+export function vectorAxis(x: Tensor, given: number, vectors: Record<string, Tensor>, need: Need): number {
   const axis = axisIn(x.shape.length, given);
   commonDType([x, ...Object.values(vectors)]);
   for (const [name, vector] of Object.entries(vectors)) agreeShapes([x.shape[axis]!], vector.shape, need, name);
@@ -25,53 +25,6 @@ function softmaxParts(x: Tensor, axis: number) {
   const weight = tabulate("exp", x.shape, (index) => unary("exp", shifted(index)));
   return { row, shifted, weight, total: row.apply("sum", (index) => element(weight, index)) };
 }
-
-const NORM = { epsilon: orElse(real, 1e-5), center: orElse(flag, true), scale: orElse(flag, true) };
-
-const inverseDeviation = (variance: Tensor, epsilon: number | bigint) =>
-  mapElements("inverse_deviation", variance, (value) =>
-    div(1, unary("sqrt", add(value, constantIn(variance.dtype, epsilon)))),
-  );
-
-const batchNorm = operator(
-  "nn.batch_norm",
-  { x: floats, gamma: floats, beta: floats, mean: floats, variance: floats },
-  { axis: orElse(integer, 1), ...NORM },
-  ({ x, gamma, beta, mean, variance, ...args }, need) => {
-    const axis = vectorAxis(x, args.axis, { gamma, beta, mean, variance }, need);
-    const inverse = inverseDeviation(variance, args.epsilon);
-    const gain = args.scale
-      ? tabulate("gain", gamma.shape, (c) => mul(element(inverse, c), element(gamma, c)))
-      : inverse;
-    const y = tabulate("batch_norm", x.shape, (index) => {
-      const channel = [index[axis]!];
-      const scaled = mul(sub(element(x, index), element(mean, channel)), element(gain, channel));
-      return args.center ? add(scaled, element(beta, channel)) : scaled;
-    });
-    return [y, mean, variance];
-  },
-);
-
-const layerNorm = operator(
-  "nn.layer_norm",
-  { x: floats, gamma: floats, beta: floats },
-  { axis: orElse(integer, -1), ...NORM },
-  ({ x, gamma, beta, ...args }, need) => {
-    const axis = vectorAxis(x, args.axis, { gamma, beta }, need);
-    const row = new Reduction(x.shape, [axis]);
-    const mean = row.average((index) => element(x, index));
-    const centred = (index: Index) => sub(element(x, index), element(mean, row.groupOf(index)));
-    const inverse = inverseDeviation(
-      row.average((index) => squared(centred(index))),
-      args.epsilon,
-    );
-    return tabulate("layer_norm", x.shape, (index) => {
-      const standard = mul(centred(index), element(inverse, row.groupOf(index)));
-      const scaled = args.scale ? mul(standard, element(gamma, [index[axis]!])) : standard;
-      return args.center ? add(scaled, element(beta, [index[axis]!])) : scaled;
-    });
-  },
-);
 
 const crossEntropy = (name: string, logProbability: (value: Expr) => Expr) =>
   operator(name, { x: ranked(floats, 2), targets: ranked(floats, 2) }, {}, ({ x, targets }, need) => {
@@ -106,8 +59,6 @@ export const LAYERS: readonly Operator[] = [
   }),
   crossEntropy("nn.cross_entropy", (value) => unary("log", value)),
   crossEntropy("nn.cross_entropy_with_logits", (value) => value),
-  batchNorm,
-  layerNorm,
   operator("nn.dropout", { x: floats }, { rate: orElse(real, 0.5) }, ({ x }) => [
     x,
     filled(x.shape, constantIn(x.dtype, 1)),

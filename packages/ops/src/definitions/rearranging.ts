@@ -8,11 +8,12 @@ import {
   int,
   mul,
   printExpr,
+  productOf,
   refuse,
   sub,
   type Tensor,
 } from "@residua/ir-core";
-import { dtypeName, integer, list, optional, positive, symbolic, text } from "../attributes.js";
+import { dtypeName, integer, list, oneOf, optional, orElse, positive, symbolic, text } from "../attributes.js";
 import { operator } from "../define.js";
 import { converted, element, stretched, tabulate } from "../elements.js";
 import {
@@ -26,9 +27,9 @@ import {
   type Shape,
   showShape,
 } from "../extents.js";
-import { tensor } from "../operands.js";
+import { ranked, tensor, tensors } from "../operands.js";
 import type { Operator } from "../operator.js";
-import { flattened } from "./reshaping.js";
+import { flattened, reshaped } from "./reshaping.js";
 
 export function transposed(x: Tensor, order: readonly number[]): Tensor {
   if (order.every((axis, i) => axis === i)) return x;
@@ -133,6 +134,48 @@ function tile(x: Tensor, reps: Shape, need: Need): Tensor {
   );
 }
 
+const BLOCKS = {
+  block_size: orElse(positive, 1),
+  layout: orElse(text, "NCHW"),
+  mode: orElse(oneOf("DCR", "CRD"), "DCR"),
+};
+
+/** Moves square blocks between the channels and the plane: in six axes, that is one transposition. */
+const movingBlocks = (name: string, toSpace: boolean) =>
+  operator(name, { x: tensor }, BLOCKS, ({ layout, mode, ...args }, need) => {
+    const [x, side] = [inLayout(args.x, layout, "NCHW", need), int(args.block_size)];
+    const [batch, channels, height, width] = x.shape as [Expr, Expr, Expr, Expr];
+    const blocksIn = (extent: Expr, block: Expr) => {
+      need(
+        eq(floorMod(extent, block), 0),
+        () => `${printExpr(extent)} does not divide into blocks of ${printExpr(block)}`,
+      );
+      return floorDiv(extent, block);
+    };
+    const [depth, rows, columns] = toSpace
+      ? [blocksIn(channels, mul(side, side)), height, width]
+      : [channels, blocksIn(height, side), blocksIn(width, side)];
+    const extents: Record<string, Expr> = { n: batch, c: depth, h: rows, w: columns, y: side, x: side };
+    const [deep, wide] = [
+      ["n", mode === "DCR" ? "yxc" : "cyx", "h", "w"],
+      ["n", "c", "hy", "wx"],
+    ];
+    const [from, to] = toSpace ? [deep, wide] : [wide, deep];
+    const extentsOf = (letters: string) => Array.from(letters, (letter) => extents[letter]!);
+    const order = Array.from(to.join(""), (letter) => from.join("").indexOf(letter));
+    const moved = transposed(reshaped(x, extentsOf(from.join("")), need), order);
+    return inLayout(
+      reshaped(
+        moved,
+        to.map((letters) => productOf(extentsOf(letters))),
+        need,
+      ),
+      "NCHW",
+      layout,
+      need,
+    );
+  });
+
 export const REARRANGING: readonly Operator[] = [
   operator("transpose", { x: tensor }, { axes: optional(list(integer)) }, ({ x, axes }) => {
     const rank = x.shape.length;
@@ -161,6 +204,14 @@ export const REARRANGING: readonly Operator[] = [
     return tabulate("reverse", x.shape, (index) =>
       element(x, index.with(axis, sub(sub(x.shape[axis]!, 1), index[axis]!))),
     );
+  }),
+  movingBlocks("nn.depth_to_space", true),
+  movingBlocks("nn.space_to_depth", false),
+  operator("meshgrid", { vectors: tensors }, { indexing: orElse(oneOf("ij", "xy"), "ij") }, (args, need) => {
+    const vectors = args.vectors.map((vector, i) => flattened(ranked(tensor, 0, 1)(vector, `vectors.${i}`), need));
+    const axisOf = (i: number) => (args.indexing === "xy" && i < 2 && vectors.length > 1 ? 1 - i : i);
+    const shape = vectors.map((_, axis) => vectors[axisOf(axis)]!.shape[0]!);
+    return vectors.map((vector, i) => tabulate("meshgrid", shape, (index) => element(vector, [index[axisOf(i)]!])));
   }),
   operator("layout_transform", { x: tensor }, { src_layout: text, dst_layout: text }, (args, need) =>
     inLayout(args.x, args.src_layout, args.dst_layout, need),

@@ -1,6 +1,5 @@
 import {
   add,
-  argsort,
   cast,
   div,
   type Expr,
@@ -167,11 +166,5 @@ export const REDUCTIONS: readonly Operator[] = [
   cumulative("cumprod", "prod"),
   operator("collapse_sum_like", { x: numbers, like: tensor }, {}, ({ x, like }, need) =>
     collapseSum(x, like.shape, need),
-  ),
-  operator(
-    "argsort",
-    { x: tensor },
-    { axis: orElse(integer, -1), is_ascend: orElse(flag, true), dtype: optional(dtypeName) },
-    ({ x, axis, is_ascend, dtype }) => converted(argsort(x, axisIn(x.shape.length, axis), !is_ascend), dtype),
   ),
 ];
