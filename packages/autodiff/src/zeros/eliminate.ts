@@ -20,8 +20,10 @@ import {
   bindAxes,
   hasReduction,
   isBox,
+  isUnit,
   isZero,
   mentions,
+  pointCount,
   staysInBounds,
   sumOver,
   tabulate,
@@ -34,7 +36,7 @@ import { extractIfCheaper, extractReductions, extractTensor, tabulateScope } fro
 import { inlineTailCall, inlineTensors } from "./inline.js";
 import { liftNonzero } from "./nonzero.js";
 import { padFactors } from "./padding.js";
-import { splitPhases } from "./phases.js";
+import { type Phased, splitPhases } from "./phases.js";
 import { isSum } from "./reducers.js";
 import type { Domain } from "./system.js";
 import { writeOutTaps } from "./taps.js";
@@ -51,6 +53,9 @@ interface Arranged {
 }
 
 const isProduct = (e: Expr) => e.kind === "binary" && e.op === "mul" && e.type !== "index";
+
+const fromPhases = (name: string, outer: readonly Axis[], phased: Phased, phases: Compute): Compute =>
+  phased.outer === outer ? phases : tabulateScope(name, read(phases, phased.places), { axes: outer, guards: [] });
 
 function arrange(name: string, outer: readonly Axis[], given: Summation): Arranged {
   // Where terms are only added, the windows of `splitPhases` waste little, and suit the layout of their source better.
@@ -70,10 +75,17 @@ function arrange(name: string, outer: readonly Axis[], given: Summation): Arrang
   const total = extractIfCheaper(name, sumOver(axes, underGuards(conditions, value)), scope);
   const phases = extractReductions(tabulateScope(name, total, scope));
   return {
-    tensor:
-      phased.outer === outer ? phases : tabulateScope(name, read(phases, phased.places), { axes: outer, guards: [] }),
+    tensor: fromPhases(name, outer, phased, phases),
     irregular: conditions.length > 0 || somePart(value, isDivision),
   };
+}
+
+/** The sum with its tests left inside. With no channels to sum first, they cost less than a tensor of all the products. */
+function unpadded(name: string, outer: readonly Axis[], given: Summation): Compute {
+  const phased = splitPhases(given, outer);
+  const { axes, conditions, outside, value } = phased.sum;
+  const total = sumOver(axes, underGuards([...phased.wanted, ...outside, ...conditions], value));
+  return fromPhases(name, outer, phased, tabulateScope(name, total, { axes: phased.outer, guards: [] }));
 }
 
 /**
@@ -89,6 +101,8 @@ function inTwoStages(
   const tied = axes.filter(({ variable }) => conditions.some((condition) => mentions(condition, variable)));
   if (!isBox(axes) || !staysInBounds(term, analyserOver([...outer, ...axes]))) return undefined;
   const free = axes.filter((axis) => !tied.includes(axis));
+  if (isUnit(pointCount(free)))
+    return unpadded(name, outer, simplifySum({ axes, conditions }, term, analyserOver(outer)));
   const partial = extractTensor("partial", sumOver(free, term), { axes: [...outer, ...tied], guards: [] });
   return arrange(name, outer, simplifySum({ axes: tied, conditions }, partial, analyserOver(outer))).tensor;
 }

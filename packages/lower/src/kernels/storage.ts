@@ -7,6 +7,7 @@ import {
   constantOf,
   type DType,
   type Expr,
+  exprsEqual,
   int,
   mul,
   somePart,
@@ -76,6 +77,8 @@ function channelsReadBy({ axes, reduction }: Body): [Tensor, number][] {
 
 export class Storage {
   private readonly channels = new Map<Tensor, number>();
+  /** For a tensor that a window slides over, the others that the same window does. */
+  private readonly companions = new Map<Tensor, Tensor[]>();
   private readonly places = new Map<Tensor, View | Expr>();
   private readonly placements = new Map<Tensor, Placement>();
   private readonly outputs: ReadonlySet<Tensor>;
@@ -97,7 +100,12 @@ export class Storage {
     }
     for (const { tensor, bodies } of stages) {
       for (const body of bodies) {
-        for (const [source, dim] of channelsReadBy(body)) this.channels.set(source, dim);
+        const slidOver = channelsReadBy(body);
+        for (const [source, dim] of slidOver) {
+          this.channels.set(source, dim);
+          const isAlike = (other: Tensor) => other !== source && exprsEqual(other.shape, source.shape);
+          this.companions.set(source, slidOver.map(([other]) => other).filter(isAlike));
+        }
         for (const source of new Set(tensorsReadBy(body))) if (source !== tensor) this.noteReader(source, body);
       }
       if (tensor.kind === "argsort")
@@ -178,6 +186,23 @@ export class Storage {
     if (this.places.has(tensor)) return this.places.get(tensor) as View;
     const root = this.lineage(tensor).at(-1)!;
     return this.places.has(root) || this.outputs.has(root) ? this.settle(tensor, tensor.shape.length - 1) : undefined;
+  }
+
+  /** The place of a stage, laid out as another is that one window reads with it, as the gradient of a pool does. */
+  settledLikeCompanion(tensor: Tensor): View | undefined {
+    const companions = this.lineage(tensor).flatMap((part) => this.companions.get(part) ?? []);
+    const view = companions.map((other) => this.places.get(other) as View | undefined).find(Boolean);
+    const dim = view?.strides.findLastIndex((stride) => constantOf(stride) === 1) ?? -1;
+    return dim < 0 ? undefined : this.settle(tensor, dim);
+  }
+
+  /** Whether the rows that `body` writes lie apart, inside longer rows of `tensor` or of what holds it. */
+  hasGaps(tensor: Tensor, body: Body): boolean {
+    const row = this.lineage(tensor)
+      .at(-1)!
+      .shape.findLast((extent) => constantOf(extent) !== 1);
+    const written = body.axes.at(-1)?.extent;
+    return row !== undefined && written !== undefined && !sameExtent(row, written);
   }
 
   /** The place of a stage, laid out channels last if a window is going to slide over it. */

@@ -62,13 +62,17 @@ export function placeBody(original: Body, tensor: Tensor, storage: Storage, targ
   const { members } = body;
   const dtype: DType = tensor.dtype;
   const computation = flatten(body, (source) => storage.locate(source));
-  const settled = storage.settled(tensor) ?? (body.reduction ? undefined : storage.settledForReaders(tensor));
+  const settled =
+    storage.settled(tensor) ??
+    storage.settledLikeCompanion(tensor) ??
+    (body.reduction ? undefined : storage.settledForReaders(tensor));
   const fixed = settled && unitAxisOf(writeTo(computation, settled, dtype));
   const orientation = orient(
     computation,
     body.reduction?.term.kind === "binary" ? (body.reduction.term.type as DType) : dtype,
     fixed,
     target,
+    storage.hasGaps(tensor, original),
   );
   const { innermost, transposed, vectorAxis } = orientation;
   const dim = body.position.findIndex((index) => somePart(index, (part) => part === innermost));

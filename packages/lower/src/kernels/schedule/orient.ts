@@ -90,6 +90,7 @@ function orientProduct(
   dtype: DType,
   fixed: Variable | undefined,
   target: Target,
+  hasGaps: boolean,
 ): Orientation | undefined {
   const axes = allAxes(nest);
   const depth = stepsOf(nest.reduction!.axes);
@@ -129,7 +130,9 @@ function orientProduct(
     for (const axis of ownAxes(factor, other)) {
       const allAreShort = ownAxes(factor, other).every(({ extent }) => lanesFor(dtype, extent, target) === 1);
       const run =
-        allAreShort && !fixed && axis === nest.axes.at(-1) ? adjacentRun(factor, other, nest.axes) : axis.extent;
+        allAreShort && !fixed && !hasGaps && axis === nest.axes.at(-1)
+          ? adjacentRun(factor, other, nest.axes)
+          : axis.extent;
       const lanes = lanesFor(dtype, run, target);
       const needsCopy = lanes > 1 && !runsAlong(factor, axis);
       if (needsCopy && slides(factor, nest)) continue;
@@ -176,8 +179,14 @@ function gathersInVain(nest: Computation, axis: Variable): boolean {
   return parts.some((e) => e.type === "index" && !isGentle(e) && mentionsAxis(e)) && !parts.some(isCostly);
 }
 
-/** `fixed` is the axis that has stride 1 in the result, where its layout is already settled. */
-export function orient(nest: Computation, dtype: DType, fixed: Variable | undefined, target: Target): Orientation {
+/** `fixed` is the axis that has stride 1 in the result, where its layout is already settled. Rows with gaps cannot be joined. */
+export function orient(
+  nest: Computation,
+  dtype: DType,
+  fixed: Variable | undefined,
+  target: Target,
+  hasGaps: boolean,
+): Orientation {
   const { reduction, ordering } = nest;
   if (ordering) {
     const isSafe = fixed && ordering.independent.includes(fixed) && ordering.condition.kind === "literal";
@@ -188,7 +197,7 @@ export function orient(nest: Computation, dtype: DType, fixed: Variable | undefi
     };
   }
   const factors = factorsOf(nest);
-  const product = factors && orientProduct(nest, factors, dtype, fixed, target);
+  const product = factors && orientProduct(nest, factors, dtype, fixed, target, hasGaps);
   if (product) return product;
 
   const dominant = dominantRead(nest);
