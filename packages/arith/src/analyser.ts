@@ -1,7 +1,16 @@
-import { type Expr, type ExprLike, ExprMap, exprEquals, lift, somePart, type Variable } from "@residua/ir-core";
+import {
+  type Expr,
+  type ExprLike,
+  ExprMap,
+  exprEquals,
+  lift,
+  nodeCount,
+  somePart,
+  type Variable,
+} from "@residua/ir-core";
 import { assumeCondition, assumeRange } from "./assume.js";
 import { exprBounds } from "./bounds.js";
-import { compact, nodeCount } from "./compact.js";
+import { compact } from "./compact.js";
 import { sumCongruence } from "./congruence.js";
 import { type Bounds, type Congruence, Facts } from "./facts.js";
 import { type Interval, intervalOf, isPoint, point } from "./interval.js";

@@ -1,5 +1,5 @@
 // Writes a sum in few nodes, by taking common factors out of groups of its terms.
-import { type Binary, binary, children, type Expr, int, mapChildren, unary } from "@residua/ir-core";
+import { type Binary, binary, type Expr, int, mapChildren, nodeCount, unary } from "@residua/ir-core";
 import { divides, gcd, type Integer, magnitude, negated, times } from "./integer.js";
 import { comparedSum, isIndexComparison, opposite, writeEquation, writeInequality } from "./normal/comparison.js";
 import { splitMultiples } from "./normal/division.js";
@@ -25,15 +25,6 @@ import {
 /** Every factor is tried up to this many terms; longer sums take the first that helps. */
 const MOST_SEARCHED_TERMS = 4;
 const MOST_FACTORED_TERMS = 16;
-
-export function nodeCount(e: Expr): number {
-  let count = 1;
-  let part = e;
-  for (; part.kind === "binary"; part = part.a) count += 1 + nodeCount(part.b);
-  if (part.kind === "variable" || part.kind === "literal") return count;
-  for (const child of children(part)) count += nodeCount(child);
-  return count;
-}
 
 /** The first of the smallest. */
 export function smallest(candidates: readonly Expr[]): Expr {

@@ -7,6 +7,7 @@ import {
   le,
   literal,
   lt,
+  nodeCount,
   not,
   orRefuse,
   printExpr,
@@ -14,7 +15,6 @@ import {
   variable,
 } from "@residua/ir-core";
 import { describe, expect, test, vi } from "vitest";
-import { nodeCount } from "../src/compact.js";
 import { Analyser, isPoint, parseExpr } from "../src/index.js";
 
 function given(facts: string) {

@@ -1,8 +1,7 @@
 // Every answer is compared with the values of the expression at each point of a grid where the facts hold.
-import { allOf, type Expr, forEachPart, le, not, or, printExpr, type Variable } from "@residua/ir-core";
+import { allOf, type Expr, forEachPart, le, nodeCount, not, or, printExpr, type Variable } from "@residua/ir-core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { nodeCount } from "../src/compact.js";
 import { Analyser, type Interval } from "../src/index.js";
 import { grid, holdAt, type Point, valueAt } from "./evaluate.js";
 import { conditions, indices, linearConditions, NAMES } from "./generate.js";

@@ -34,3 +34,6 @@ const isUnsigned = (type: ScalarType): boolean => type.startsWith("uint");
 export const isInteger = (type: ScalarType): boolean => isSigned(type) || isUnsigned(type);
 /** Whether JavaScript holds values of this type as `bigint`. */
 export const isWide = (type: ScalarType): boolean => type === "int64" || type === "uint64";
+
+/** The type in which values of `type` are added and multiplied: 16-bit floats are only a way to store. */
+export const arithmeticType = <T extends ScalarType>(type: T): T | "float32" => (isHalf(type) ? "float32" : type);

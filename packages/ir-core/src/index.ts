@@ -2,6 +2,7 @@ export * from "./diagnostic.js";
 export * from "./did-you-mean.js";
 export * from "./dtype.js";
 export * from "./loops/index.js";
+export * from "./names.js";
 export * from "./relay/index.js";
 export * from "./render-diagnostic.js";
 export * from "./scalar/index.js";

@@ -1,19 +1,14 @@
 // The vocabulary of definitions. An axis of extent 1 is always indexed by 0, and no reduction runs over one.
 import {
-  add,
+  arithmeticType,
   type Compute,
   cast,
   compute,
   type DType,
   type Expr,
   evaluateCast,
-  floorDiv,
-  floorMod,
   int,
-  isHalf,
   literal,
-  mul,
-  productOf,
   type Reducer,
   read,
   reduceOver,
@@ -36,9 +31,6 @@ export function tabulate(name: string, extents: Shape, body: (index: Index) => E
   return compute(shape, (...axes) => body(pinned(shape, axes)), name);
 }
 
-/** The dtype in which sums and products of `dtype` accumulate. */
-export const accumulatorOf = (dtype: DType): DType => (isHalf(dtype) ? "float32" : dtype);
-
 export function fold(reducer: Reducer, extents: Shape, term: (index: Index) => Expr): Expr {
   let dtype!: DType;
   const total = reduceOver(
@@ -47,7 +39,7 @@ export function fold(reducer: Reducer, extents: Shape, term: (index: Index) => E
     (...axes) => {
       const body = term(extents.map((extent) => (isOne(extent) ? int(0) : axes.shift()!)));
       dtype = body.type as DType;
-      return cast(accumulatorOf(dtype), body);
+      return cast(arithmeticType(dtype), body);
     },
   );
   return cast(dtype, total);
@@ -70,14 +62,3 @@ export function zipElements(name: string, xs: readonly Tensor[], need: Need, f: 
 
 export const converted = (x: Tensor, dtype: DType | undefined): Tensor =>
   dtype === undefined || dtype === x.dtype ? x : mapElements("cast", x, (value) => cast(dtype, value));
-
-/** The row-major position of `index`. */
-export const flatten = (shape: Shape, index: Index): Expr =>
-  index.reduce((position, i, axis) => add(mul(position, shape[axis]!), i), int(0));
-
-export function unflatten(shape: Shape, position: Expr): Expr[] {
-  return shape.map((extent, axis) => {
-    const steps = floorDiv(position, productOf(shape.slice(axis + 1)));
-    return axis === 0 ? steps : floorMod(steps, extent);
-  });
-}

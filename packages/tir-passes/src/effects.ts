@@ -1,11 +1,10 @@
-import { type Expr, isInteger, type Statement, somePart } from "@residua/ir-core";
+import { type Expr, isDivisionOp, isInteger, type Statement, somePart } from "@residua/ir-core";
 
 /** Whether the top operation of `e` may be evaluated only where the program evaluates it. */
 export function needsItsGuard(e: Expr): boolean {
   if (e.kind === "load" || e.kind === "apply") return true;
   if (e.kind !== "binary" || !isInteger(e.type)) return false;
-  const divides = e.op === "div" || e.op === "mod" || e.op === "floorDiv" || e.op === "floorMod";
-  return divides && !(e.b.kind === "literal" && e.b.value > 0);
+  return isDivisionOp(e.op) && !(e.b.kind === "literal" && e.b.value > 0);
 }
 
 /** Whether `e` can be evaluated anywhere that its variables are in scope. */

@@ -1,14 +1,13 @@
 import {
   bodiesOf,
-  children,
   descend,
-  type Expr,
   forEachStatement,
   type LoopFunction,
-  mapStatement,
+  nodeCount,
   operandsOf,
   type Statement,
   type Work,
+  withBodies,
 } from "@residua/ir-core";
 
 export type Body = readonly Statement[];
@@ -32,8 +31,7 @@ export function* mapBodies(s: Statement, rewrite: (body: Body) => Work<Body>): W
   }
   const bodies: Body[] = [];
   for (const body of bodiesOf(s)) bodies.push(body.length > 0 ? yield* descend(rewrite(body)) : body);
-  let next = 0;
-  return mapStatement(s, same, () => bodies[next++]!);
+  return withBodies(s, bodies);
 }
 
 /** Whether `test` holds for a statement of `body`, at any depth. */
@@ -51,12 +49,6 @@ export function someStatement(body: Body, test: (s: Statement) => boolean): bool
 
 export function append(out: Statement[], body: Body): void {
   for (const s of body) out.push(s);
-}
-
-export function nodeCount(e: Expr): number {
-  let count = 1;
-  for (const child of children(e)) count += nodeCount(child);
-  return count;
 }
 
 /** The statements and expression nodes in `body`. */

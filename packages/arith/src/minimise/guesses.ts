@@ -1,8 +1,18 @@
 // Shortens an expression by guessing and proving. A guess puts something smaller in the stead of one part. Each wrong
 // guess leaves the point at which the prover refuted it, and those points soon turn most others away at no cost.
-import { type BinaryOp, binary, type Expr, ExprMap, FALSE, forEachPart, int, TRUE, unary } from "@residua/ir-core";
+import {
+  type BinaryOp,
+  binary,
+  type Expr,
+  ExprMap,
+  FALSE,
+  forEachPart,
+  int,
+  nodeCount,
+  TRUE,
+  unary,
+} from "@residua/ir-core";
 import { exprBounds } from "../bounds.js";
-import { nodeCount } from "../compact.js";
 import type { Facts } from "../facts.js";
 import { divides, type Integer, isBounded, minus, plus, quotient } from "../integer.js";
 import { opposite } from "../normal/comparison.js";

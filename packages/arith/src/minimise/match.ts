@@ -1,10 +1,9 @@
 // Matches a pattern against an expression up to the laws of sums, products and comparisons. The parts of a sum or a
 // product in the pattern take their share from left to right, and the last takes whatever is left.
-import { type Binary, binary, type Expr, exprEquals, type Variable } from "@residua/ir-core";
+import { type Binary, binary, chainOf, type Expr, exprEquals, type Variable } from "@residua/ir-core";
 import { divides, gcd, negated } from "../integer.js";
 import { comparedSum, isIndexComparison, opposite } from "../normal/comparison.js";
 import { splitMultiples } from "../normal/division.js";
-import { chainOf } from "../normal/normaliser.js";
 import {
   atomSum,
   constantSum,

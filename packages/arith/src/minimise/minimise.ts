@@ -1,9 +1,9 @@
 // A best-first search for the shortest way to write an index or a condition. Each step takes the smallest form not yet
 // looked at, and adds what the rules make of it, both as they leave it and in normal form, and what guessing makes of
 // it. A fixed number of steps ends the search, so a rule may lengthen an expression or undo another.
-import { type Expr, ExprMap, forEachPart, ne, somePart } from "@residua/ir-core";
+import { type Expr, ExprMap, forEachPart, ne, nodeCount, somePart } from "@residua/ir-core";
 import type { Analyser } from "../analyser.js";
-import { compact, nodeCount } from "../compact.js";
+import { compact } from "../compact.js";
 import { isDivision } from "../normal/recombine.js";
 import { Guesser } from "./guesses.js";
 import { isEvaluable } from "./point.js";

@@ -1,5 +1,4 @@
-import { binary, children, type Expr, withChildren } from "@residua/ir-core";
-import { chainOf } from "../normal/normaliser.js";
+import { binary, chainOf, children, type Expr, withChildren } from "@residua/ir-core";
 import { isChain } from "./match.js";
 
 /** A part of an expression, and the whole with something else in its stead. */

@@ -6,6 +6,7 @@ import {
   binary,
   type Cast,
   cast,
+  chainOf,
   choice,
   type Expr,
   exprEquals,
@@ -45,16 +46,6 @@ import { recombined } from "./recombine.js";
 const MOST_COMPARED = 8;
 
 export const readsMemory = (e: Expr): boolean => somePart(e, (part) => part.kind === "load" || part.kind === "read");
-
-/** The operands of a chain of one associative operation. */
-export function chainOf(e: Expr, op: Binary["op"]): Expr[] {
-  const operands: Expr[] = [];
-  const pending = [e];
-  for (let next = pending.pop(); next; next = pending.pop())
-    if (next.kind === "binary" && next.op === op) pending.push(next.b, next.a);
-    else operands.push(next);
-  return operands;
-}
 
 export class Normaliser {
   /** `write` says what becomes of an index or a condition that is an operand of something opaque. */

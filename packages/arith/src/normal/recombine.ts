@@ -1,6 +1,6 @@
 // Puts digits back together. Each quotient or remainder in a sum brings the identity `d * (a / d) + a % d - a = 0`;
 // a multiple of it is subtracted wherever that leaves fewer divisions.
-import { type Binary, type Expr, forEachPart } from "@residua/ir-core";
+import { type Binary, type Expr, forEachPart, isDivisionOp } from "@residua/ir-core";
 import type { Facts } from "../facts.js";
 import { isPositive } from "../order.js";
 import {
@@ -23,7 +23,7 @@ import { floorQuotient, floorRemainder, splitMultiples, truncated } from "./divi
 const MOST_DIVISIONS = 12;
 
 export const isDivision = (e: Expr): e is Binary & { readonly op: "floorDiv" | "floorMod" | "div" | "mod" } =>
-  e.kind === "binary" && (e.op === "floorDiv" || e.op === "floorMod" || e.op === "div" || e.op === "mod");
+  e.kind === "binary" && isDivisionOp(e.op);
 
 function countDivisions(sum: Sum): number {
   let count = 0;

@@ -1,10 +1,9 @@
 // Solves linear equations over the integers by bringing them to Hermite normal form, one row at a time. Euclid's
 // algorithm on the columns changes unknowns, reversibly, until a row has just one left. That one is then fixed, if
 // its coefficient divides the rest of the row. The unknowns that no row fixes are the parameters of the solution.
-import { binary, type Expr, eq, int, substitute, type Variable, variable } from "@residua/ir-core";
+import { binary, chainOf, type Expr, eq, int, substitute, type Variable, variable } from "@residua/ir-core";
 import { type Analyser, simplify } from "../analyser.js";
 import { magnitude, minus, negated, truncatedQuotient } from "../integer.js";
-import { chainOf } from "../normal/normaliser.js";
 import { atomSum, coefficientIn, combined, type Sum, scaled, sumOf, type Term, toExpr, without } from "../sum.js";
 import { isLinearIn, mentions } from "./unknowns.js";
 

@@ -1,12 +1,11 @@
 // Fourier-Motzkin elimination, innermost unknown first. The inequalities that mention an unknown become its bounds,
 // and each pair of a lower and an upper bound leaves one inequality on what lies further out. Nothing is lost when
 // such a derived inequality is dropped, so their number can be capped.
-import { binary, type Expr, FALSE, int, type Variable } from "@residua/ir-core";
+import { binary, chainOf, type Expr, FALSE, int, type Variable } from "@residua/ir-core";
 import type { Analyser } from "../analyser.js";
 import { assumeNonNegative } from "../assume.js";
 import { magnitude, minus } from "../integer.js";
 import { comparedSum, isIndexComparison, writeInequality } from "../normal/comparison.js";
-import { chainOf } from "../normal/normaliser.js";
 import { isNonNegative } from "../order.js";
 import {
   atomSum,

@@ -12,11 +12,11 @@ import {
   placeholder,
   printDim,
   read,
+  readsTensor,
   rebuilder,
   refuse,
   scatter,
   size,
-  somePart,
   type Tensor,
   type TensorType,
   type Type,
@@ -187,8 +187,7 @@ export class AdjointOperator implements Operator {
     const operator =
       spec.of === this.name ? this : (this.table.lookup(spec.of) ?? refuse(`adjoint: unknown operator ${spec.of}`));
     const make = () => derive(operator, spec, shapes, this.zeroElimination);
-    const readsData = (extent: Expr) => somePart(extent, (part) => part.kind === "read");
-    if (leavesOf<Absent>(shapes).some(({ shape }) => shape.some(readsData))) return make();
+    if (leavesOf<Absent>(shapes).some(({ shape }) => shape.some(readsTensor))) return make();
     if (this.derivations.size >= DERIVATIONS_KEPT) this.derivations.clear();
     const key = `${spec.of} ${spec.wrt} ${spec.seeds ?? "all"} ${spec.masked} ${shapesKey(shapes)} ${attributesKey(spec.attrs)}`;
     return remembered(this.derivations, key, make);

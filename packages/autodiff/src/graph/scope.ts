@@ -1,24 +1,23 @@
 import { Analyser } from "@residua/arith";
 import {
   type Axis,
-  add,
   allOf,
   and,
   type Compute,
+  chainOf,
   computeOver,
   constantOf,
   type Expr,
+  extentsOf,
   FALSE,
   guarded,
-  int,
   le,
   lift,
   lt,
-  mul,
   productOf,
   reduce,
   somePart,
-  type Variable,
+  variablesOf,
 } from "@residua/ir-core";
 
 /** Where an expression is evaluated: at each point of `axes` at which all of `guards` hold, tested in order. */
@@ -26,9 +25,6 @@ export interface Scope {
   readonly axes: readonly Axis[];
   readonly guards: readonly Expr[];
 }
-
-export const variablesOf = (axes: readonly Axis[]): Variable[] => axes.map((axis) => axis.variable);
-export const extentsOf = (axes: readonly Axis[]): Expr[] => axes.map((axis) => axis.extent);
 
 export const axesOf = (tensor: Compute): Axis[] =>
   tensor.axes.map((variable, i) => ({ variable, extent: tensor.shape[i]! }));
@@ -38,8 +34,6 @@ export const tabulate = (name: string, axes: readonly Axis[], body: Expr): Compu
 
 export const sumOver = (axes: readonly Axis[], body: Expr): Expr =>
   axes.length === 0 ? body : reduce("sum", axes, body);
-
-export const mentions = (e: Expr, variable: Variable): boolean => somePart(e, (part) => part === variable);
 
 export const mentionsAny = (e: Expr, axes: readonly Axis[]): boolean =>
   somePart(e, (part) => part.kind === "variable" && axes.some((axis) => axis.variable === part));
@@ -55,12 +49,6 @@ export const isIndexOnly = (e: Expr): boolean =>
 
 export const isBox = (axes: readonly Axis[]): boolean =>
   axes.every(({ extent }) => !somePart(extent, (part) => part.kind === "variable"));
-
-export function conjunctsOf(condition: Expr): Expr[] {
-  if (condition.kind === "binary" && condition.op === "and")
-    return [...conjunctsOf(condition.a), ...conjunctsOf(condition.b)];
-  return condition.kind === "literal" && condition.value === 1 ? [] : [condition];
-}
 
 /** `value` where all of `guards` hold, else `otherwise`. A guard that reads data is tested only after those before it. */
 export function underGuards(guards: readonly Expr[], value: Expr, otherwise: Expr = zeroLike(value)): Expr {
@@ -100,7 +88,5 @@ export const pointCount = (axes: readonly Axis[]): Expr => productOf(extentsOf(a
 
 export const isUnit = (extent: Expr): boolean => constantOf(extent) === 1;
 
-/** The row-major position of the current point of `axes`. */
-export function positionIn(axes: readonly Axis[]): Expr {
-  return axes.reduce<Expr>((position, { variable, extent }) => add(mul(position, extent), variable), int(0));
-}
+export const conjunctsOf = (condition: Expr): Expr[] =>
+  chainOf(condition, "and").filter((part) => part.kind !== "literal" || part.value !== 1);

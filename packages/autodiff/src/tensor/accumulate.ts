@@ -8,7 +8,9 @@ import {
   freshAxes,
   instantiate,
   int,
+  isFloorDivision,
   literal,
+  positionIn,
   read,
   refuse,
   renameAxes,
@@ -27,14 +29,12 @@ import {
   isIndexOnly,
   isUnit,
   isZero,
-  positionIn,
   sumOver,
   tabulate,
   underGuards,
 } from "../graph/scope.js";
 import { asBox } from "../zeros/domain.js";
 import { gather } from "../zeros/eliminate.js";
-import { isDivision } from "../zeros/equations.js";
 import { elementOf } from "../zeros/inline.js";
 import type { Contribution } from "./contributions.js";
 import { joinTerms } from "./join.js";
@@ -59,12 +59,12 @@ function gatherPlainly(name: string, shape: readonly Expr[], part: Contribution)
 /** That `part` adds to the current point of `outer`. The digits of one number, as a reshape has, make one equation. */
 function landsOn(outer: readonly Axis[], { axes, indices }: Contribution): Expr[] {
   const equations = indices.map((index, i) => eq(index, outer[i]!.variable));
-  const digits = [...indices.keys()].filter((i) => somePart(indices[i]!, isDivision));
+  const digits = [...indices.keys()].filter((i) => somePart(indices[i]!, isFloorDivision));
   if (digits.length < 2) return equations;
   const position = positionIn(digits.map((i) => outer[i]!));
   const values = new Map(digits.map((i) => [outer[i]!.variable, indices[i]!]));
   const number = analyserOver(axes).normalise(substitute(position, values));
-  if (somePart(number, isDivision)) return equations;
+  if (somePart(number, isFloorDivision)) return equations;
   return [...equations.filter((_, i) => !digits.includes(i)), eq(number, position)];
 }
 

@@ -7,13 +7,15 @@ import {
   int,
   isFloat,
   literal,
+  positionIn,
   read,
   rebuilder,
   sourcesOf,
   type Tensor,
   tensorsInOrder,
+  variablesOf,
 } from "@residua/ir-core";
-import { axesOf, conjunctsOf, isUnit, positionIn, variablesOf } from "../graph/scope.js";
+import { axesOf, conjunctsOf, isUnit } from "../graph/scope.js";
 import { remembered } from "../remembered.js";
 import { extractReductions } from "../zeros/extract.js";
 import { accumulate } from "./accumulate.js";

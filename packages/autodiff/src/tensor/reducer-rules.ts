@@ -5,9 +5,8 @@ import {
   div,
   type Expr,
   eq,
+  extentsOf,
   FALSE,
-  floorDiv,
-  floorMod,
   guarded,
   instantiate,
   lift,
@@ -16,18 +15,21 @@ import {
   ne,
   not,
   or,
+  positionIn,
   type Reduce,
   read,
   reduce,
   renameAxes,
+  rowMajorIndex,
   scan,
   select,
   sub,
   type Tensor,
   type Variable,
   variable,
+  variablesOf,
 } from "@residua/ir-core";
-import { isBox, pointCount, positionIn, type Scope, variablesOf } from "../graph/scope.js";
+import { isBox, pointCount, type Scope } from "../graph/scope.js";
 import { extractTensor, tabulateScope } from "../zeros/extract.js";
 import { mayDivide } from "./quotients.js";
 import type { Share } from "./scalar-rules.js";
@@ -41,12 +43,8 @@ const reduceLike = (e: Reduce, reducer: Reduce["reducer"], term: Expr): Expr =>
   instantiate(reduce(reducer, e.axes, term), new Map());
 
 function unflatten(axes: readonly Axis[], position: Expr): Map<Variable, Expr> {
-  return new Map(
-    axes.map(({ variable, extent }, i) => {
-      const steps = floorDiv(position, pointCount(axes.slice(i + 1)));
-      return [variable, i === 0 ? steps : floorMod(steps, extent)];
-    }),
-  );
+  const index = rowMajorIndex(extentsOf(axes), position);
+  return new Map(axes.map(({ variable }, i) => [variable, index[i]!]));
 }
 
 /** The product of all the terms of `e` but the current one. It divides by none, so it is right where some are zero. */

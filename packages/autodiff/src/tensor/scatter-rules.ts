@@ -9,6 +9,7 @@ import {
   lift,
   literal,
   mul,
+  positionIn,
   read,
   renameAxes,
   type Scatter,
@@ -18,7 +19,7 @@ import {
   type Tensor,
   type Variable,
 } from "@residua/ir-core";
-import { isUnit, positionIn } from "../graph/scope.js";
+import { isUnit } from "../graph/scope.js";
 import { affineIn } from "../zeros/affine.js";
 import { isPeak } from "./reducer-rules.js";
 import type { Share } from "./scalar-rules.js";

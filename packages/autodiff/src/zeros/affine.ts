@@ -1,5 +1,5 @@
 import { linearForm } from "@residua/arith";
-import { type Axis, add, type Expr, int, mul, productOf, type Variable } from "@residua/ir-core";
+import { type Axis, add, chainOf, type Expr, int, mul, productOf, type Variable } from "@residua/ir-core";
 import { mentionsAny } from "../graph/scope.js";
 
 export interface AffineTerm {
@@ -14,15 +14,12 @@ export interface Affine {
   readonly rest: Expr;
 }
 
-const factorsOf = (e: Expr): Expr[] =>
-  e.kind === "binary" && e.op === "mul" ? [...factorsOf(e.a), ...factorsOf(e.b)] : [e];
-
 export function affineIn(e: Expr, axes: readonly Axis[]): Affine | undefined {
   const form = linearForm(e);
   const coefficients = new Map<Variable, Expr>();
   let rest: Expr = int(0);
   for (const { atom, coefficient } of form.terms) {
-    const factors = factorsOf(atom);
+    const factors = chainOf(atom, "mul");
     const [own, ...more] = factors.filter((factor) => mentionsAny(factor, axes));
     if (!own) rest = add(rest, mul(atom, coefficient));
     else if (own.kind !== "variable" || more.length > 0) return undefined;

@@ -5,9 +5,11 @@ import {
   children,
   constantOf,
   type Expr,
+  extentsOf,
   freshAxes,
   int,
   isFloat,
+  mentions,
   not,
   replaceParts,
   somePart,
@@ -16,17 +18,7 @@ import {
   tensorsInOrder,
 } from "@residua/ir-core";
 import { evaluateTensors } from "@residua/ops";
-import {
-  analyserOver,
-  axesOf,
-  conjunctsOf,
-  extentsOf,
-  mentions,
-  mentionsAny,
-  pointCount,
-  type Scope,
-  tabulate,
-} from "../graph/scope.js";
+import { analyserOver, axesOf, conjunctsOf, mentionsAny, pointCount, type Scope, tabulate } from "../graph/scope.js";
 
 /** What it takes to compute some tensors as they are written, with nothing fused. */
 export interface Cost {

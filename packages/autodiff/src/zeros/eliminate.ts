@@ -7,12 +7,13 @@ import {
   type Axis,
   type Compute,
   type Expr,
+  isFloorDivision,
   mapChildren,
+  mentions,
   read,
   reduce,
   somePart,
   sourcesOf,
-  type Tensor,
 } from "@residua/ir-core";
 import {
   analyserOver,
@@ -22,7 +23,6 @@ import {
   isBox,
   isUnit,
   isZero,
-  mentions,
   pointCount,
   staysInBounds,
   sumOver,
@@ -31,7 +31,7 @@ import {
 } from "../graph/scope.js";
 import { estimateCost, pointsIn } from "./cost.js";
 import { type Summation, simplifyReduction, simplifySum, writeSum } from "./domain.js";
-import { isDivision, isEquation } from "./equations.js";
+import { isEquation } from "./equations.js";
 import { extractIfCheaper, extractReductions, extractTensor, tabulateScope } from "./extract.js";
 import { inlineTailCall, inlineTensors } from "./inline.js";
 import { liftNonzero } from "./nonzero.js";
@@ -63,7 +63,7 @@ function arrange(name: string, outer: readonly Axis[], given: Summation): Arrang
   if (taps) return { tensor: tabulateScope(name, taps, { axes: outer, guards: [] }), irregular: false };
   if (given.axes.length === 0 || given.outside.some(isZero))
     return { tensor: tabulateScope(name, writeSum(given), { axes: outer, guards: [] }), irregular: false };
-  const phaseTests = given.outside.filter((condition) => somePart(condition, isDivision));
+  const phaseTests = given.outside.filter((condition) => somePart(condition, isFloorDivision));
   if (given.conditions.length === 0 && phaseTests.length > 0 && phaseTests.every(isEquation)) {
     // Only one phase has terms, as under a strided 1x1 convolution: they are summed densely, and then spread out.
     const value = extractIfCheaper(name, sumOver(given.axes, given.value), { axes: outer, guards: given.outside });
@@ -76,7 +76,7 @@ function arrange(name: string, outer: readonly Axis[], given: Summation): Arrang
   const phases = extractReductions(tabulateScope(name, total, scope));
   return {
     tensor: fromPhases(name, outer, phased, phases),
-    irregular: conditions.length > 0 || somePart(value, isDivision),
+    irregular: conditions.length > 0 || somePart(value, isFloorDivision),
   };
 }
 

@@ -12,14 +12,16 @@ import {
   floorDiv,
   floorMod,
   forEachPart,
+  isFloorDivision,
   le,
   lt,
+  mentions,
   mul,
   neg,
   replaceParts,
   sub,
 } from "@residua/ir-core";
-import { conjunctsOf, isZero, mentions, mentionsAny } from "../graph/scope.js";
+import { conjunctsOf, isZero, mentionsAny } from "../graph/scope.js";
 import { type AffineTerm, affineIn, sumOfTerms } from "./affine.js";
 import type { System } from "./system.js";
 
@@ -31,14 +33,12 @@ interface Equation {
 
 export const isEquation = (e: Expr): e is Binary => e.kind === "binary" && e.op === "eq" && e.a.type === "index";
 
-export const isDivision = (e: Expr): e is Binary =>
-  e.kind === "binary" && e.type === "index" && (e.op === "floorDiv" || e.op === "floorMod");
-
 function firstDivision(system: System): Binary | undefined {
   let found: Binary | undefined;
   for (const equation of system.conditions.filter(isEquation))
     forEachPart(equation, (part) => {
-      if (found || !isDivision(part) || !mentionsAny(part.a, system.axes) || mentionsAny(part.b, system.axes)) return;
+      if (found || !isFloorDivision(part) || !mentionsAny(part.a, system.axes) || mentionsAny(part.b, system.axes))
+        return;
       const { min, max } = system.rangeOf(part.a);
       if (min && max && affineIn(part.a, system.axes) && system.analyser.prove(lt(0, part.b))) found = part;
     });
@@ -57,7 +57,7 @@ export function eliminateDivisions(system: System): void {
     system.implied.add(steps);
     const quotient = add(steps, first);
     const replace = (part: Expr) => {
-      if (!isDivision(part) || !exprEquals(part.a, a) || !exprEquals(part.b, b)) return undefined;
+      if (!isFloorDivision(part) || !exprEquals(part.a, a) || !exprEquals(part.b, b)) return undefined;
       return part.op === "floorDiv" ? quotient : remainder;
     };
     system.conditions = system.conditions.map((condition) => replaceParts(condition, replace));

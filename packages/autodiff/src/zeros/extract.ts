@@ -7,6 +7,7 @@ import {
   instantiate,
   isDType,
   mapChildren,
+  mentions,
   not,
   type Reduce,
   read,
@@ -14,6 +15,7 @@ import {
   renameAxes,
   substitute,
   type Variable,
+  variablesOf,
 } from "@residua/ir-core";
 import {
   analyserOver,
@@ -21,12 +23,10 @@ import {
   conjunctsOf,
   isBox,
   isIndexOnly,
-  mentions,
   type Scope,
   staysInBounds,
   tabulate,
   underGuards,
-  variablesOf,
 } from "../graph/scope.js";
 import { pointsIn } from "./cost.js";
 import { simplifyDomain } from "./domain.js";

@@ -9,16 +9,17 @@ import {
   floorMod,
   forEachPart,
   int,
+  isFloorDivision,
   mul,
   sub,
   substitute,
   type Variable,
   variable,
+  variablesOf,
 } from "@residua/ir-core";
-import { analyserOver, conjunctsOf, isInside, variablesOf } from "../graph/scope.js";
+import { analyserOver, conjunctsOf, isInside } from "../graph/scope.js";
 import { affineIn } from "./affine.js";
 import type { Summation } from "./domain.js";
-import { isDivision } from "./equations.js";
 
 /** A sum at each point of other outer axes. */
 export interface Phased {
@@ -35,7 +36,7 @@ function periodsOf(sum: Summation, outer: readonly Axis[]): Map<Variable, { peri
   const periods = new Map<Variable, { period: number; shift: number }>();
   for (const e of [sum.value, ...sum.conditions])
     forEachPart(e, (part) => {
-      if (!isDivision(part)) return;
+      if (!isFloorDivision(part)) return;
       const [period = 0, affine] = [constantOf(part.b), affineIn(part.a, outer)];
       const [term, ...others] = affine?.terms ?? [];
       if (period < 2 || !term || others.length > 0 || constantOf(term.coefficient) !== 1) return;

@@ -13,14 +13,15 @@ import {
   forEachPart,
   guarded,
   int,
+  isFloorDivision,
+  mentions,
   mul,
   substitute,
   type Variable,
   variable,
 } from "@residua/ir-core";
-import { analyserOver, conjunctsOf, isZero, mentions, pointCount, underGuards, zeroLike } from "../graph/scope.js";
+import { analyserOver, conjunctsOf, isZero, pointCount, underGuards, zeroLike } from "../graph/scope.js";
 import type { Summation } from "./domain.js";
-import { isDivision } from "./equations.js";
 import { beyondBounds, readPadded } from "./padding.js";
 
 /** Phases times taps. Past this, the kernel would be too long to compile quickly. */
@@ -40,7 +41,8 @@ function periodsOf({ value, conditions, outside }: Summation, outer: readonly Ax
     let period = 1;
     for (const e of [value, ...conditions, ...outside])
       forEachPart(e, (part) => {
-        if (isDivision(part) && mentions(part.a, axis.variable)) period = Math.max(period, constantOf(part.b) ?? 1);
+        if (isFloorDivision(part) && mentions(part.a, axis.variable))
+          period = Math.max(period, constantOf(part.b) ?? 1);
       });
     const step = { variable: variable(`${axis.variable.name}_step`), extent: ceilDiv(axis.extent, period) };
     return period > 1 ? [{ axis, period, step }] : [];

@@ -121,3 +121,13 @@ export function declaredBy(s: Statement): readonly Variable[] {
   if (s.kind === "reserve" || s.kind === "clock") return [s.result];
   return s.kind === "call" ? s.results : NONE;
 }
+
+/** `s` with other nested lists, in the order of `bodiesOf`. */
+export function withBodies(s: Statement, bodies: readonly Body[]): Statement {
+  let next = 0;
+  return mapStatement(
+    s,
+    (e) => e,
+    () => bodies[next++]!,
+  );
+}

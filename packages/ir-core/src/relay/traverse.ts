@@ -82,3 +82,14 @@ export function tailOf(block: Block): Binding | undefined {
   const last = block.bindings.at(-1);
   return last?.local === block.result ? last : undefined;
 }
+
+/** The names of the globals that `body` uses, at any depth, once for each use. */
+export function globalsIn(body: Block): string[] {
+  const names: string[] = [];
+  forEachBlock(body, ({ bindings, result }) => {
+    for (const { term } of bindings)
+      for (const atom of atomsOf(term)) if (atom.kind === "global") names.push(atom.name);
+    if (result.kind === "global") names.push(result.name);
+  });
+  return names;
+}

@@ -1,7 +1,9 @@
 // Arithmetic for writing expressions by hand. A plain number takes the other operand's type (index, if both are
 // plain). Index and bool literals fold, so static shapes stay literal; nothing else is rewritten.
+
 import { byteWidth, isSigned, type ScalarType } from "../dtype.js";
 import { binary, choice, FALSE, int, literal, splat, TRUE, unary } from "./build.js";
+import { flooredRemainder } from "./evaluate.js";
 import type { BinaryOp, Expr } from "./expr.js";
 
 export type ExprLike = Expr | number;
@@ -35,7 +37,6 @@ function operation(
   };
 }
 
-const flooredRemainder = (x: number, y: number): number => (x % y !== 0 && x < 0 !== y < 0 ? (x % y) + y : x % y);
 const overOne = (a: Expr, _b: Expr, _x: unknown, y: number | undefined) => (y === 1 ? a : undefined);
 const moduloOne = (_a: Expr, _b: Expr, _x: unknown, y: number | undefined) => (y === 1 ? int(0) : undefined);
 const truth = (e: Expr) => (e.kind === "literal" && e.type === "bool" ? e.value === 1 : undefined);

@@ -1,7 +1,19 @@
 // Constructors that compute each node's type and hash, and nothing else: `algebra.ts` has the ones that fold.
 import { isWide, type ScalarType } from "../dtype.js";
 import type { Tensor } from "../tensor/tensor.js";
-import type { Axis, BinaryOp, Expr, Literal, Reducer, Scalar, Segment, Size, UnaryOp, Variable } from "./expr.js";
+import type {
+  Axis,
+  Binary,
+  BinaryOp,
+  Expr,
+  Literal,
+  Reducer,
+  Scalar,
+  Segment,
+  Size,
+  UnaryOp,
+  Variable,
+} from "./expr.js";
 import { hashScalar, hashText, mixHash } from "./hash.js";
 
 function hashAll(seed: number, exprs: readonly Expr[]): number {
@@ -59,6 +71,13 @@ export function unary(op: UnaryOp, a: Expr): Expr {
 }
 
 export const isComparison = (op: BinaryOp): boolean => op === "lt" || op === "le" || op === "eq" || op === "ne";
+
+export const isDivisionOp = (op: BinaryOp): boolean =>
+  op === "div" || op === "mod" || op === "floorDiv" || op === "floorMod";
+
+/** The quotient or the remainder of two indices, rounded down. */
+export const isFloorDivision = (e: Expr): e is Binary =>
+  e.kind === "binary" && e.type === "index" && (e.op === "floorDiv" || e.op === "floorMod");
 
 export function binary(op: BinaryOp, a: Expr, b: Expr): Expr {
   if (a.type !== b.type || a.lanes !== b.lanes)

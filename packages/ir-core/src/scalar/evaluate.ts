@@ -87,7 +87,8 @@ const ORDER: Table<Scalar> = {
   max: (a, b) => (a < b || Number.isNaN(b) ? b : a),
 };
 
-const flooredRemainder = (a: number, b: number) => (a % b !== 0 && a < 0 !== b < 0 ? (a % b) + b : a % b);
+export const flooredRemainder = (a: number, b: number): number =>
+  a % b !== 0 && a < 0 !== b < 0 ? (a % b) + b : a % b;
 
 function floatFunctions(type: ScalarType): Table<number> {
   const round = narrowing(type);

@@ -13,7 +13,7 @@ import {
   shuffle,
   unary,
 } from "./build.js";
-import type { Expr, Variable } from "./expr.js";
+import type { BinaryOp, Expr, Variable } from "./expr.js";
 
 const NONE: readonly Expr[] = [];
 
@@ -151,4 +151,27 @@ export function forEachPart(e: Expr, visit: (part: Expr) => void): void {
   }
   const parts = children(e);
   for (let i = 0; i < parts.length; i++) forEachPart(parts[i]!, visit);
+}
+
+export const mentions = (e: Expr, variable: Expr | undefined): boolean => somePart(e, (part) => part === variable);
+
+export const readsTensor = (e: Expr): boolean => somePart(e, (part) => part.kind === "read");
+
+export function nodeCount(e: Expr): number {
+  let count = 1;
+  let part = e;
+  for (; part.kind === "binary"; part = part.a) count += 1 + nodeCount(part.b);
+  if (part.kind === "variable" || part.kind === "literal") return count;
+  for (const child of children(part)) count += nodeCount(child);
+  return count;
+}
+
+/** The operands of a chain of one associative operation. */
+export function chainOf(e: Expr, op: BinaryOp): Expr[] {
+  const operands: Expr[] = [];
+  const pending = [e];
+  for (let next = pending.pop(); next; next = pending.pop())
+    if (next.kind === "binary" && next.op === op) pending.push(next.b, next.a);
+    else operands.push(next);
+  return operands;
 }

@@ -1,3 +1,4 @@
+export * from "./axes.js";
 export * from "./build.js";
 export * from "./print.js";
 export * from "./rebuild.js";

@@ -5,6 +5,7 @@ import {
   add,
   and,
   apply,
+  arithmeticType,
   bitcast,
   cast,
   children,
@@ -95,7 +96,6 @@ const stickyInteger: Conversion = (_floats, x) => {
 };
 
 const EXACT = new Set(["neg", "abs", "min", "max", "floor", "ceil", "trunc", "nearest", "stopGradient"]);
-const held = (type: ScalarType): ScalarType => (isHalf(type) ? "float32" : type);
 
 /** Rewrites the parts of functions so that no value has a 16-bit float type. */
 export class HalfWidening {
@@ -110,7 +110,7 @@ export class HalfWidening {
   };
 
   signature(fn: LoopFunction): Pick<LoopFunction, "params" | "results"> {
-    const results = fn.results.map(({ type, lanes }) => ({ type: held(type), lanes }));
+    const results = fn.results.map(({ type, lanes }) => ({ type: arithmeticType(type), lanes }));
     return { params: fn.params.map(this.variable), results };
   }
 

@@ -1,6 +1,7 @@
 // Tensors made from attributes and sizes, and checks that only the run can make.
 import {
   add,
+  arithmeticType,
   at,
   cast,
   ceilDiv,
@@ -17,6 +18,7 @@ import {
   ne,
   productOf,
   refuse,
+  rowMajorPosition,
   sub,
   type Tensor,
   unary,
@@ -34,7 +36,7 @@ import {
   text,
 } from "../attributes.js";
 import { operator } from "../define.js";
-import { accumulatorOf, constantIn, element, flatten, tabulate } from "../elements.js";
+import { constantIn, element, tabulate } from "../elements.js";
 import { agreeShapes, checkedShape, type Shape, VAST } from "../extents.js";
 import { booleans, numbers, ranked, tensor } from "../operands.js";
 import type { Operator } from "../operator.js";
@@ -50,7 +52,7 @@ function sizeValues(values: Shape, extents: readonly number[], dtype: DType) {
     refuse(`expected ${elementCount(extents)} values for the shape (${extents.join(", ")}), got ${values.length}`);
   const pieces = values.map((value, i) => ({ end: int(i + 1), value: cast(dtype, value) }));
   const dims = extents.map(int);
-  return tabulate("sizes", dims, (index) => piecewise(flatten(dims, index), pieces) ?? literal(dtype, 0));
+  return tabulate("sizes", dims, (index) => piecewise(rowMajorPosition(dims, index), pieces) ?? literal(dtype, 0));
 }
 
 const uniform = (name: string, value: number) => [
@@ -80,12 +82,12 @@ const rangeOfValues = operator(
   { start: ignored, stop: ignored, step: ignored, dtype: optional(dtypeName) },
   ({ first, limit, delta, dtype = first.dtype }, need) => {
     // A float step keeps its own precision, so that 0.1f divides a range as it seems to.
-    const wide = (x: Tensor) => cast(isFloat(delta.dtype) ? accumulatorOf(delta.dtype) : "float64", at(x));
+    const wide = (x: Tensor) => cast(isFloat(delta.dtype) ? arithmeticType(delta.dtype) : "float64", at(x));
     need(ne(at(delta), 0), () => "the step is 0");
     const steps = unary("ceil", div(sub(wide(limit), wide(first)), wide(delta)));
     const count = tabulate("count", [], () => min(max(cast("int32", steps), 0), VAST));
     const type = isFloat(dtype)
-      ? accumulatorOf(dtype)
+      ? arithmeticType(dtype)
       : isFloat(first.dtype) || isFloat(delta.dtype)
         ? "float64"
         : dtype;

@@ -1,6 +1,7 @@
 import {
   add,
   and,
+  arithmeticType,
   type BinaryOp,
   binary,
   bitcast,
@@ -33,7 +34,7 @@ import {
 } from "@residua/ir-core";
 import { dtypeName, ignored, orElse, real } from "../attributes.js";
 import { operator } from "../define.js";
-import { accumulatorOf, constantIn, converted, mapElements, zipElements } from "../elements.js";
+import { constantIn, converted, mapElements, zipElements } from "../elements.js";
 import {
   anything,
   bits,
@@ -68,7 +69,7 @@ function binaryOperator(name: string, operand: OperandReader<Tensor>, f: Binary 
 /** A function of real numbers. Integers go through float64, and are truncated on the way back. */
 function realFunction(name: string, f: Unary | UnaryOp): Operator {
   return unaryOperator(name, numbers, (x) => {
-    const wide = cast(isFloat(x.type) ? accumulatorOf(x.type as DType) : "float64", x);
+    const wide = cast(isFloat(x.type) ? arithmeticType(x.type as DType) : "float64", x);
     return cast(x.type, typeof f === "string" ? unary(f, wide) : f(wide));
   });
 }

@@ -18,6 +18,7 @@ import {
   min,
   mul,
   productOf,
+  rowMajorPosition,
   select,
   sub,
   type Tensor,
@@ -25,7 +26,7 @@ import {
 } from "@residua/ir-core";
 import { flag, list, optional, orElse, positive, symbolic, text } from "../attributes.js";
 import { operator } from "../define.js";
-import { element, flatten, fold, type Index, tabulate } from "../elements.js";
+import { element, fold, type Index, tabulate } from "../elements.js";
 import { axesOf, isZero, type Need, simplified } from "../extents.js";
 import { numbers, rankFrom } from "../operands.js";
 import type { Operator } from "../operator.js";
@@ -98,7 +99,7 @@ function maxPoolIndices(pool: Pool, need: Need): Tensor {
       const places = tapPlaces(sweeps, index.slice(2), tap).map((place, axis) => sub(place, sweeps[axis]!.before));
       const inside = allOf(places.flatMap((place, axis) => [le(0, place), lt(place, extents[axis]!)]));
       const found = and(inside, isPeak(read(index, tap), element(peak, index)));
-      return select(found, cast("int32", flatten(extents, places)), 2 ** 31 - 1);
+      return select(found, cast("int32", rowMajorPosition(extents, places)), 2 ** 31 - 1);
     }),
   );
 }

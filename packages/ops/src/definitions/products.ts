@@ -1,7 +1,17 @@
-import { cast, type DType, type Expr, int, mul, printExpr, refuse, type Tensor } from "@residua/ir-core";
+import {
+  arithmeticType,
+  cast,
+  type DType,
+  type Expr,
+  int,
+  mul,
+  printExpr,
+  refuse,
+  type Tensor,
+} from "@residua/ir-core";
 import { dtypeName, flag, optional, orElse, symbolic, text } from "../attributes.js";
 import { operator } from "../define.js";
-import { accumulatorOf, converted, element, fold, type Index, tabulate } from "../elements.js";
+import { converted, element, fold, type Index, tabulate } from "../elements.js";
 import { agree, broadcastShapes, type Need, type Shape, showShape, stretchIndex } from "../extents.js";
 import { commonDType, numbers, ranked, rankFrom, tensors } from "../operands.js";
 import type { Operator } from "../operator.js";
@@ -12,7 +22,7 @@ export function contract(extents: Shape, factors: (index: Index) => readonly [Ex
   const total = fold("sum", extents, (index) => {
     const [a, b] = factors(index);
     dtype = a.type as DType;
-    return mul(cast(accumulatorOf(dtype), a), cast(accumulatorOf(dtype), b));
+    return mul(cast(arithmeticType(dtype), a), cast(arithmeticType(dtype), b));
   });
   return cast(dtype, total);
 }

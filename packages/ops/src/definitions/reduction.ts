@@ -1,5 +1,6 @@
 import {
   add,
+  arithmeticType,
   cast,
   div,
   type Expr,
@@ -13,6 +14,7 @@ import {
   or,
   productOf,
   type Reducer,
+  rowMajorPosition,
   type Scan,
   scan,
   select,
@@ -21,18 +23,7 @@ import {
 } from "@residua/ir-core";
 import { dtypeName, flag, integer, list, optional, orElse } from "../attributes.js";
 import { operator } from "../define.js";
-import {
-  accumulatorOf,
-  constantIn,
-  converted,
-  element,
-  flatten,
-  fold,
-  type Index,
-  mapElements,
-  stretched,
-  tabulate,
-} from "../elements.js";
+import { constantIn, converted, element, fold, type Index, mapElements, stretched, tabulate } from "../elements.js";
 import { axesOf, axisIn, checkStretch, distinctAxes, isOne, type Need, type Shape, sameExtent } from "../extents.js";
 import { booleans, commonDType, numbers, type OperandReader, tensor } from "../operands.js";
 import type { Operator } from "../operator.js";
@@ -75,7 +66,7 @@ export class Reduction {
     const total = this.apply("sum", (index) => {
       const value = term(index);
       type = value.type as typeof type;
-      return cast(accumulatorOf(type), value);
+      return cast(arithmeticType(type), value);
     });
     return mapElements("mean", total, (value) => cast(type, div(value, cast(value.type, count))));
   }
@@ -104,7 +95,7 @@ const placeOfExtreme = (name: string, reducer: Reducer) =>
     const peak = over.apply(reducer, (index) => element(x, index));
     return over.apply(last ? "max" : "min", (index, reduced) => {
       const found = isPeak(element(x, index), element(peak, over.groupOf(index)));
-      return select(found, cast("int32", flatten(over.extents, reduced)), last ? 0 : 2 ** 31 - 1);
+      return select(found, cast("int32", rowMajorPosition(over.extents, reduced)), last ? 0 : 2 ** 31 - 1);
     });
   });
 

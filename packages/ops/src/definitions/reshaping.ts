@@ -12,11 +12,13 @@ import {
   printExpr,
   productOf,
   refuse,
+  rowMajorIndex,
+  rowMajorPosition,
   type Tensor,
 } from "@residua/ir-core";
 import { flag, integer, list, natural, optional, orElse, symbolic } from "../attributes.js";
 import { operator } from "../define.js";
-import { element, flatten, tabulate, unflatten } from "../elements.js";
+import { element, tabulate } from "../elements.js";
 import {
   agree,
   axesOf,
@@ -62,7 +64,7 @@ export function reshaped(x: Tensor, shape: Shape, need: Need): Tensor {
   return tabulate("reshape", shape, (index) => {
     const source: Expr[] = x.shape.map(() => int(0));
     for (const run of matchingRuns(x.shape, shape)) {
-      const places = unflatten(pick(x.shape, run.from), flatten(pick(shape, run.to), pick(index, run.to)));
+      const places = rowMajorIndex(pick(x.shape, run.from), rowMajorPosition(pick(shape, run.to), pick(index, run.to)));
       for (const [i, axis] of run.from.entries()) source[axis] = places[i]!;
     }
     return element(x, source);

@@ -3,6 +3,7 @@
 import {
   add,
   and,
+  arithmeticType,
   cast,
   constantOf,
   div,
@@ -25,7 +26,7 @@ import {
 } from "@residua/ir-core";
 import { dtypeName, flag, ignored, list, oneOf, optional, orElse, real, symbolic, text } from "../attributes.js";
 import { operator } from "../define.js";
-import { accumulatorOf, converted, element, tabulate } from "../elements.js";
+import { converted, element, tabulate } from "../elements.js";
 import { isZero, type Need, type Shape, sameExtent, simplified } from "../extents.js";
 import { numbers } from "../operands.js";
 import type { Operator } from "../operator.js";
@@ -125,7 +126,7 @@ function resize(
   need: Need,
 ): Tensor {
   const own = inLayout(x, layout, `NC${space}`, need);
-  const mixedIn = isFloat(x.dtype) ? accumulatorOf(x.dtype) : "float32";
+  const mixedIn = isFloat(x.dtype) ? arithmeticType(x.dtype) : "float32";
   // The last axis goes first: picking along it is the dearest, so it should see the fewest rows when enlarging.
   const resized = sizesFor(own.shape.slice(2)).reduceRight(
     (part, size, i) => {

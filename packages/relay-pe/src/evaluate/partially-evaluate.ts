@@ -1,10 +1,9 @@
 import {
-  atomsOf,
   attempt,
-  type Block,
   type Diagnostic,
   type Func,
   forEachBlock,
+  globalsIn,
   type Local,
   type Module,
   orRefuse,
@@ -43,16 +42,6 @@ function sizeOf(module: Module): number {
       size += bindings.length + 1;
     });
   return size;
-}
-
-function globalsIn(body: Block): string[] {
-  const names: string[] = [];
-  forEachBlock(body, ({ bindings, result }) => {
-    for (const { term } of bindings)
-      for (const atom of atomsOf(term)) if (atom.kind === "global") names.push(atom.name);
-    if (result.kind === "global") names.push(result.name);
-  });
-  return names;
 }
 
 /**

@@ -1,5 +1,4 @@
-import { functionType, type Global, globalAtom, type Type } from "@residua/ir-core";
-import { Names } from "../names.js";
+import { functionType, type Global, globalAtom, Names, type Type } from "@residua/ir-core";
 import { type Call, codeOf } from "./call.js";
 import type { Code } from "./partial.js";
 import { bareSkeleton, type Skeleton, type SkeletonOptions, skeletonOf } from "./skeleton.js";

@@ -10,6 +10,7 @@ import {
   globalAtom,
   local,
   type Module,
+  Names,
   orRefuse,
   refuse,
   runWork,
@@ -21,7 +22,6 @@ import {
 } from "@residua/ir-core";
 import type * as E from "fp-ts/lib/Either.js";
 import { checkArgument, type DataValue, fieldTypes, isTuple, type Value } from "../interpret/value.js";
-import { Names } from "../names.js";
 import { bindSizes } from "./bind-sizes.js";
 
 /** Writes a value as code. */

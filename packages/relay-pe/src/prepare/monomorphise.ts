@@ -12,6 +12,7 @@ import {
   globalAtom,
   type Local,
   type Module,
+  Names,
   printType,
   refuse,
   runWork,
@@ -21,7 +22,6 @@ import {
   type Work,
 } from "@residua/ir-core";
 import type * as E from "fp-ts/lib/Either.js";
-import { Names } from "../names.js";
 
 /** A function whose recursive calls use ever larger types passes both of these limits, and no other does. */
 const MANY_COPIES = 8;

@@ -19,24 +19,6 @@ export const showTensor = ({ dtype, shape }: TensorSignature): string =>
 /** Text that can stand in a block comment of C or JavaScript, on one line, without ending it or making a trigraph. */
 export const inComment = (text: string): string => text.replace(/[^ -~]|[*\\<]|\?(?=\?)/g, "_");
 
-/** Gives out distinct identifiers. */
-export class Names {
-  private readonly taken: Set<string>;
-  private readonly counts = new Map<string, number>();
-
-  constructor(reserved: Iterable<string> = []) {
-    this.taken = new Set(reserved);
-  }
-
-  take(wanted: string): string {
-    let [name, count] = [wanted, this.counts.get(wanted) ?? 1];
-    while (this.taken.has(name)) name = `${wanted}_${++count}`;
-    this.counts.set(wanted, count);
-    this.taken.add(name);
-    return name;
-  }
-}
-
 /** The letters and digits of a user's name, with underscores for the rest. It begins with a letter. */
 export function identifier(name: string, stem: string): string {
   const words = (name.match(/[A-Za-z0-9]+/g) ?? []).join("_").slice(0, 60);

@@ -1,6 +1,5 @@
 import { Analyser, type Interval, union } from "@residua/arith";
-import { constantOf, type Expr, int, somePart, sub, type Variable } from "@residua/ir-core";
-import { nodeCount } from "../rewrite.js";
+import { constantOf, type Expr, int, nodeCount, somePart, sub, type Variable } from "@residua/ir-core";
 
 /** The least and the greatest subscript along each axis. An open end is as far as the axis goes. */
 export type Box = readonly Interval[];

@@ -6,6 +6,7 @@ import {
   children,
   declaredBy,
   type Expr,
+  mentions,
   mul,
   operandsOf,
   type Statement,
@@ -67,7 +68,7 @@ class BorderFinder {
   }
 
   private moves(e: Expr): boolean {
-    return somePart(e, (part) => part === this.loop.variable);
+    return mentions(e, this.loop.variable);
   }
 
   private clamp({ op, a, b }: Binary): void {

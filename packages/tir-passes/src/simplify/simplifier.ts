@@ -6,6 +6,7 @@ import {
   type LoopFunction,
   mapChildren,
   mapStatement,
+  nodeCount,
   not,
   runWork,
   type Statement,
@@ -15,7 +16,7 @@ import {
 } from "@residua/ir-core";
 import { stepsOf } from "../copy.js";
 import { canSpeculate, jumps } from "../effects.js";
-import { type Body, hasBodies, type Loop, mapBodies, nodeCount, same } from "../rewrite.js";
+import { type Body, hasBodies, type Loop, mapBodies, same } from "../rewrite.js";
 
 /** A definition with more nodes than this keeps its name. */
 const LARGEST_INLINED = 24;

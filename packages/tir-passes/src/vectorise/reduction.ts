@@ -8,11 +8,11 @@ import {
   type Label,
   lane,
   literal,
+  mentions,
   operandsOf,
   type Statement,
   type StatementBuilder,
   shuffle,
-  somePart,
   splat,
   type Variable,
 } from "@residua/ir-core";
@@ -21,7 +21,7 @@ export type ReductionOp = "add" | "mul" | "min" | "max";
 
 /** The operation by which `target = value` folds something into `target`, if that is all it does. */
 function reductionOp(target: Variable, value: Expr): ReductionOp | undefined {
-  const isFree = (e: Expr) => !somePart(e, (part) => part === target);
+  const isFree = (e: Expr) => !mentions(e, target);
   if (value.kind === "mulAdd") return value.c === target && isFree(value.a) && isFree(value.b) ? "add" : undefined;
   if (value.kind !== "binary") return undefined;
   const { op, a, b } = value;

@@ -1,23 +1,6 @@
-import {
-  bodiesOf,
-  descend,
-  mapStatement,
-  runWork,
-  type Statement,
-  StatementBuilder,
-  type Work,
-} from "@residua/ir-core";
+import { bodiesOf, descend, runWork, type Statement, StatementBuilder, type Work, withBodies } from "@residua/ir-core";
 
 type Body = readonly Statement[];
-
-export function withBodies(s: Statement, bodies: readonly Body[]): Statement {
-  let next = 0;
-  return mapStatement(
-    s,
-    (e) => e,
-    () => bodies[next++]!,
-  );
-}
 
 const leaves = (s: Statement | undefined) => s?.kind === "continue" || s?.kind === "break" || s?.kind === "return";
 

@@ -25,10 +25,11 @@ import {
   variable,
   WORKSPACE,
   type Work,
+  withBodies,
 } from "@residua/ir-core";
 import type { Workspace } from "../emit/workspace.js";
 import { int32, zeroOf } from "../records.js";
-import { rewriteBody, withBodies } from "./rewrite.js";
+import { rewriteBody } from "./rewrite.js";
 import { forEachVariable } from "./variables.js";
 
 type Body = readonly Statement[];

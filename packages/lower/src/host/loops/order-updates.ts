@@ -1,4 +1,4 @@
-import { type Expr, somePart } from "@residua/ir-core";
+import { type Expr, mentions } from "@residua/ir-core";
 import type { Call, Instruction } from "../flow.js";
 import { forEachVariable } from "../limits/variables.js";
 import { blocksOf } from "./blocks.js";
@@ -17,7 +17,7 @@ function ordered(lets: readonly Let[], { args }: Call, params: readonly Expr[]):
   const order = lets.filter(({ result }) => read.has(result));
   const isFree = (update: Let) => {
     const old = params[args.indexOf(update.result)];
-    return updates.every((other) => other === update || !somePart(other.value, (part) => part === old));
+    return updates.every((other) => other === update || !mentions(other.value, old));
   };
   while (updates.length > 0) order.push(...updates.splice(Math.max(updates.findIndex(isFree), 0), 1));
   return order;

@@ -9,13 +9,14 @@ import {
   floorDiv,
   floorMod,
   int,
+  mentions,
   mul,
   reduce,
   type Target,
   type Tensor,
   type Variable,
 } from "@residua/ir-core";
-import { countOf, depthOf, isView, mentions, type Product, productIn, type Read } from "./tensors.js";
+import { countOf, depthOf, isView, type Product, productIn, type Read } from "./tensors.js";
 
 const FEWEST_COLUMNS = 8;
 /** A dot product of more vectors than this spends little on summing its lanes, and reads its weights in order. */
@@ -33,7 +34,7 @@ interface Layout {
 function layoutOf(product: Product, weights: Read, other: Read, target: Target): Layout | undefined {
   const { shape, dtype } = weights.tensor;
   const own = weights.indices.flatMap((index, dim) =>
-    product.tensor.axes.includes(index as Variable) && !mentions(other, index as Variable) ? [dim] : [],
+    product.tensor.axes.includes(index as Variable) && !mentions(other, index) ? [dim] : [],
   );
   const column = own.findLast((dim) => (constantOf(shape[dim]!) ?? 0) >= FEWEST_COLUMNS);
   if (column === undefined || product.summed.length === 0) return undefined;

@@ -8,14 +8,13 @@ import {
   instantiate,
   type Placeholder,
   placeholder,
+  readsTensor,
   rebuilder,
-  somePart,
   type Tensor,
   type Variable,
   variable,
 } from "@residua/ir-core";
 import type { Operators } from "../flow.js";
-import { readsData } from "../translate/data-extents.js";
 import { regionOf, tensorsOf } from "./blocks.js";
 
 export type Read = Extract<Expr, { kind: "read" }>;
@@ -33,10 +32,7 @@ export const countOf = (extents: readonly Expr[]): number =>
 
 export const depthOf = ({ summed }: Product): number => countOf(summed.map((axis) => axis.extent));
 
-export const mentions = (read: Read, axis: Variable): boolean =>
-  read.indices.some((index) => somePart(index, (part) => part === axis));
-
-const isPlainRead = (e: Expr): e is Read => e.kind === "read" && !e.indices.some(readsData);
+const isPlainRead = (e: Expr): e is Read => e.kind === "read" && !e.indices.some(readsTensor);
 
 export const isView = (tensor: Tensor): tensor is Compute & { readonly body: Read } =>
   tensor.kind === "compute" && isPlainRead(tensor.body);

@@ -9,6 +9,7 @@ import {
   expressionsOf,
   mapChildren,
   read,
+  readsTensor,
   reduce,
   scan,
   scatter,
@@ -18,14 +19,12 @@ import {
   tensorsInOrder,
 } from "@residua/ir-core";
 
-export const readsData = (e: Expr): boolean => somePart(e, (part) => part.kind === "read");
-
 /** Whether an extent reads a tensor anywhere between `operands` and `results`. */
 export function hasDataExtents(results: readonly Tensor[], operands: ReadonlySet<Tensor>): boolean {
-  const overData = (axes: readonly Axis[]) => axes.some((axis) => readsData(axis.extent));
+  const overData = (axes: readonly Axis[]) => axes.some((axis) => readsTensor(axis.extent));
   return tensorsInOrder(results, (tensor) => (operands.has(tensor) ? [] : sourcesOf(tensor))).some(
     (tensor) =>
-      tensor.shape.some(readsData) ||
+      tensor.shape.some(readsTensor) ||
       (tensor.kind === "scatter" && overData(tensor.axes)) ||
       expressionsOf(tensor).some((e) => somePart(e, (part) => part.kind === "reduce" && overData(part.axes))),
   );
@@ -44,7 +43,7 @@ export class ExtentNamer {
   }
 
   private extent(e: Expr): Expr {
-    if (!readsData(e) || somePart(e, (part) => part.kind === "variable")) return this.expression(e);
+    if (!readsTensor(e) || somePart(e, (part) => part.kind === "variable")) return this.expression(e);
     const named = this.sizes.get(e) ?? this.name(mapChildren(e, (part) => this.expression(part)));
     this.sizes.set(e, named);
     return named;

@@ -16,6 +16,7 @@ import {
   literal,
   orRefuse,
   printExpr,
+  readsTensor,
   refuse,
   scalarBytes,
   type Tensor,
@@ -26,7 +27,7 @@ import {
 import { isExpr, isTuple, leavesOf, mapNested, type Operand, sameExtent, someAttribute, VAST } from "@residua/ops";
 import { MOST_TENSOR_BYTES } from "@residua/runtime";
 import type { Context } from "./context.js";
-import { ExtentNamer, hasDataExtents, readsData } from "./data-extents.js";
+import { ExtentNamer, hasDataExtents } from "./data-extents.js";
 import { fieldsOf, type Meaning, tupleOf } from "./meaning.js";
 import { scalarExpression } from "./scalars.js";
 import type { Scope } from "./scope.js";
@@ -119,7 +120,7 @@ export class OperatorCall {
   }
 
   private needsData({ operands, result, requirements }: Application): boolean {
-    if (requirements.some(({ condition }) => readsData(condition))) return true;
+    if (requirements.some(({ condition }) => readsTensor(condition))) return true;
     // The gradient of a ragged sum measures its longest row, and no type shows that.
     return (this.context.checksExtents || this.op === "adjoint") && hasDataExtents(leavesOf(result), operands);
   }
@@ -135,7 +136,11 @@ export class OperatorCall {
       return size;
     });
     for (const { condition, reason } of requirements)
-      scope.check(readsData(condition) ? scope.evaluate(namer.expression(condition)) : condition, reason, binding.span);
+      scope.check(
+        readsTensor(condition) ? scope.evaluate(namer.expression(condition)) : condition,
+        reason,
+        binding.span,
+      );
     this.basis = undefined;
     return mapNested(result, (tensor) => namer.tensor(tensor));
   }

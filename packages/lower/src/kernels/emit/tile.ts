@@ -3,6 +3,7 @@
 import {
   type Axis,
   add,
+  arithmeticType,
   byteWidth,
   cast,
   ceilDiv,
@@ -28,7 +29,7 @@ import { type Access, expressionsOfNest, type Nest, stepsOf, strideOf } from "..
 import type { Schedule } from "../schedule/schedule.js";
 import { coverTerms, evenly, type Run } from "./cover.js";
 import { prefetchNextPanel } from "./prefetch.js";
-import { accumulatorType, combine, emptyReduction, type Point, ValueEmitter } from "./value.js";
+import { combine, emptyReduction, type Point, ValueEmitter } from "./value.js";
 
 /** A float sum of more terms than this goes on in a second accumulator, which keeps its rounding error small. */
 const MOST_TERMS = 8192;
@@ -174,7 +175,7 @@ export class TileEmitter {
   private accumulators(count: number): Variable[] {
     const { reducer, term } = this.nest.reduction!;
     return Array.from({ length: count }, () =>
-      this.code.mutable("sum", emptyReduction(reducer, accumulatorType(term.type))),
+      this.code.mutable("sum", emptyReduction(reducer, arithmeticType(term.type))),
     );
   }
 

@@ -1,4 +1,5 @@
 import {
+  arithmeticType,
   binary,
   cast,
   choice,
@@ -31,9 +32,6 @@ export const emptyReduction = (reducer: Reducer, type: ScalarType): Expr =>
 
 export const combine = (reducer: Reducer, total: Expr, term: Expr): Expr =>
   binary(reductionOf(reducer, total.type).op, total, term);
-
-/** Sums and products of 16-bit floats are kept wider while they grow. */
-export const accumulatorType = (type: ScalarType): ScalarType => (isHalf(type) ? "float32" : type);
 
 /**
  * Writes expressions out as statements, in one scope. Loads, and parts that are used twice, get a variable, and the
@@ -89,7 +87,7 @@ export class ValueEmitter {
   }
 
   private reduce({ reducer, axes, body, type }: Reduce, point: Point): Expr {
-    const total = this.code.mutable("total", emptyReduction(reducer, accumulatorType(type)));
+    const total = this.code.mutable("total", emptyReduction(reducer, arithmeticType(type)));
     const loop = (depth: number, bound: [Expr, Expr][]) => {
       const axis = axes[depth];
       if (!axis) this.code.assign(total, combine(reducer, total, cast(total.type, this.nested(body, point, bound))));

@@ -9,6 +9,7 @@ import {
   isComparison,
   literal,
   mapChildren,
+  mentions,
   mul,
   mulAdd,
   neg,
@@ -42,7 +43,7 @@ const isDiscontinuous = (e: Expr) =>
 /** A read of a new tensor that holds `e` at each point of the axes that it mentions. */
 function tabulated(e: Expr, all: readonly Axis[]): Expr {
   if (e.kind === "literal" || e.kind === "read") return e;
-  const axes = all.filter((axis) => somePart(e, (part) => part === axis.variable));
+  const axes = all.filter((axis) => mentions(e, axis.variable));
   const variables = axes.map((axis) => axis.variable);
   const extents = axes.map((axis) => axis.extent);
   return read(computeOver("folded", variables, extents, e), variables);

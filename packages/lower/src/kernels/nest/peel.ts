@@ -1,8 +1,7 @@
 import { Analyser, linearForm } from "@residua/arith";
-import { add, constantOf, type Expr, int, substitute, type Variable } from "@residua/ir-core";
+import { add, constantOf, type Expr, int, isFloorDivision, substitute, type Variable } from "@residua/ir-core";
 import { partsOf, rewriter } from "../dag.js";
 import { type Body, expressionsOfBody } from "../graph/stage.js";
-import { isDivision } from "./split-axes.js";
 
 /** Shorter axes are not worth three nests. */
 const FEWEST_PERIODS = 4;
@@ -10,7 +9,7 @@ const FEWEST_PERIODS = 4;
 /** The first constant that `body` divides `axis` by, and the first step at which the remainder is 0. */
 function periodOf(body: Body, axis: Variable): { period: number; start: number } | undefined {
   for (const part of partsOf(expressionsOfBody(body)).keys()) {
-    if (!isDivision(part)) continue;
+    if (!isFloorDivision(part)) continue;
     const [period = 0, { terms, constant }] = [constantOf(part.b), linearForm(part.a)];
     if (period > 1 && terms.length === 1 && terms[0]!.atom === axis && terms[0]!.coefficient === 1)
       return { period, start: ((-constant % period) + period) % period };

@@ -4,7 +4,7 @@ import {
   type DType,
   int,
   load,
-  somePart,
+  mentions,
   type Target,
   type Tensor,
   type Variable,
@@ -75,7 +75,7 @@ export function placeBody(original: Body, tensor: Tensor, storage: Storage, targ
     storage.hasGaps(tensor, original),
   );
   const { innermost, transposed, vectorAxis } = orientation;
-  const dim = body.position.findIndex((index) => somePart(index, (part) => part === innermost));
+  const dim = body.position.findIndex((index) => mentions(index, innermost));
   let nest = writeTo(computation, settled ?? storage.settle(tensor, dim < 0 ? tensor.shape.length - 1 : dim), dtype);
   const peeled = innermost && peelEnds(body, innermost);
   if (peeled) return peeled.flatMap((part) => placeBody(part, tensor, storage, target));

@@ -4,9 +4,9 @@ import { Analyser } from "@residua/arith";
 import {
   type Axis,
   add,
-  type Binary,
   type Expr,
   int,
+  isFloorDivision,
   mul,
   somePart,
   substitute,
@@ -26,13 +26,10 @@ interface Split {
   readonly inner: Axis;
 }
 
-export const isDivision = (e: Expr): e is Binary =>
-  e.kind === "binary" && e.type === "index" && (e.op === "floorDiv" || e.op === "floorMod");
-
 function findSplit(roots: readonly Expr[], extents: Extents): Split | undefined {
   const isVariable = (e: Expr) => e.kind === "variable" || e.kind === "read";
   for (const part of partsOf(roots).keys()) {
-    if (!isDivision(part) || somePart(part.b, isVariable)) continue;
+    if (!isFloorDivision(part) || somePart(part.b, isVariable)) continue;
     const { strides, offset, isRegular } = new Affine(isVariable).add(part.a);
     if (!isRegular || strides.size === 0 || (estimate(offset) !== 0 && !divideExactly(offset, part.b))) continue;
     for (const [axis, stride] of strides) {

@@ -14,6 +14,7 @@ import {
   lt,
   min,
   mul,
+  positionIn,
   type Read,
   read,
   sub,
@@ -79,7 +80,7 @@ function regrouped(image: Read, outer: readonly Axis[], windows: readonly Window
       const index = add(mul(places[i]!, stride), inner[i]!.variable);
       indices[dim] = i < clamped ? index : min(index, sub(image.tensor.shape[dim]!, 1));
     });
-    const joined = inner.reduce<Expr>((sum, axis) => add(mul(sum, axis.extent), axis.variable), int(0));
+    const joined = positionIn(inner);
     return {
       axes: [...outer, ...steps.filter((axis) => axis !== undefined), ...inner],
       position: [...outer.map((axis) => axis.variable), ...places, joined],

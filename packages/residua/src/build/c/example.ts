@@ -1,6 +1,6 @@
-import { byteWidth, isFloat } from "@residua/ir-core";
+import { byteWidth, isFloat, Names } from "@residua/ir-core";
 import type { TensorSignature } from "@residua/runtime";
-import { identifier, Names, showTensor } from "../text.js";
+import { identifier, showTensor } from "../text.js";
 import { type CInterface, type Constructor, hasFixedShape, type Leaf, leavesIn } from "./interface.js";
 import { isStatic, type Plan } from "./plan.js";
 import { elementType, quoted } from "./spelling.js";
@@ -31,7 +31,7 @@ function madeUpInputs(api: CInterface): { sizes: string[]; statements: string[] 
       if (typeof extent === "number") return extent;
       const name = extent ?? `any ${axis}`;
       if (!macros.has(name)) {
-        const macro = names.take(`EXTENT_${identifier(name, "n").toUpperCase()}`);
+        const macro = names.fresh(`EXTENT_${identifier(name, "n").toUpperCase()}`);
         macros.set(name, macro);
         sizes.push(`#ifndef ${macro}\n#define ${macro} ${axis === 0 ? 1 : 32}\n#endif\n`);
       }

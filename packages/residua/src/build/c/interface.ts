@@ -1,5 +1,6 @@
+import { Names } from "@residua/ir-core";
 import type { Signature, TensorSignature, TypeSignature } from "@residua/runtime";
-import { identifier, Names } from "../text.js";
+import { identifier } from "../text.js";
 import { memberNames } from "./spelling.js";
 
 export interface Member {
@@ -74,7 +75,7 @@ export function interfaceOf({ params, result, outputNames, dataTypes }: Signatur
   for (const [side, members] of Object.entries(sides))
     for (const { name, type } of leavesIn(members)) {
       if (type.kind !== "tensor" || type.shape.length === 0 || !hasFixedShape(type)) continue;
-      const macro = names.take(`${prefix}_${side.slice(0, -1)}_${name.replaceAll(".", "_")}_count`.toUpperCase());
+      const macro = names.fresh(`${prefix}_${side.slice(0, -1)}_${name.replaceAll(".", "_")}_count`.toUpperCase());
       counts.set(`${side}.${name}`, { macro, type });
     }
   const named = dataTypes.map(({ name: label, constructors }): DataType => {
@@ -84,10 +85,10 @@ export function interfaceOf({ params, result, outputNames, dataTypes }: Signatur
       "case",
     );
     return {
-      name: names.take(`${prefix}_${stem}_node`),
+      name: names.fresh(`${prefix}_${stem}_node`),
       label,
       constructors: constructors.map(({ name, fields }, i) => ({
-        tag: names.take(`${prefix}_${stem}_is_${members[i]}`.toUpperCase()),
+        tag: names.fresh(`${prefix}_${stem}_is_${members[i]}`.toUpperCase()),
         name: members[i]!,
         members: itemsOf(fields, name),
       })),

@@ -1,5 +1,6 @@
+import { Names } from "@residua/ir-core";
 import type { DType } from "@residua/runtime";
-import { identifier, Names, utf8 } from "../text.js";
+import { identifier, utf8 } from "../text.js";
 
 /** The keywords of C and C++, and the macros in small letters that their libraries define. */
 const RESERVED = `alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t
@@ -15,7 +16,7 @@ union unix unsigned using virtual void volatile wchar_t while xor xor_eq`;
 export function memberNames(names: readonly string[], stem: string): string[] {
   const [reserved, given] = [new Set(RESERVED.split(/\s/)), new Names()];
   const plain = names.map((name) => identifier(name, stem).toLowerCase());
-  return plain.map((name) => given.take(reserved.has(name) ? `${name}_${stem}` : name));
+  return plain.map((name) => given.fresh(reserved.has(name) ? `${name}_${stem}` : name));
 }
 
 export function elementType(dtype: DType): string {

@@ -1,5 +1,6 @@
+import { Names } from "@residua/ir-core";
 import { ARRAYS, type DataSignature, type Signature, type TensorSignature, type TypeSignature } from "@residua/runtime";
-import { identifier, inComment, Names, showTensor } from "../text.js";
+import { identifier, inComment, showTensor } from "../text.js";
 
 /** What `run` takes, what it gives, and what a bound call holds. */
 type Role = "Argument" | "Result" | "Bound";
@@ -75,7 +76,7 @@ function tensorType({ dtype, shape }: TensorSignature, role: Role): string {
 /** index.d.ts, which imports nothing. */
 export function declarations({ params, result, outputNames, dataTypes }: Signature): string {
   const names = new Names();
-  const dataNames = dataTypes.map(({ name }) => names.take(identifier(name, "Data")));
+  const dataNames = dataTypes.map(({ name }) => names.fresh(identifier(name, "Data")));
 
   function typeOf(type: TypeSignature, role: Role): string {
     if (type.kind === "tensor") return tensorType(type, role);

@@ -1,9 +1,9 @@
-/** Hands out names for global functions: the hint itself while it is free, then `hint_2`, `hint_3`, and so on. */
+/** Hands out distinct names: the hint itself while it is free, then `hint_2`, `hint_3`, and so on. */
 export class Names {
   private readonly taken: Set<string>;
   private readonly counts = new Map<string, number>();
 
-  constructor(taken: Iterable<string>) {
+  constructor(taken: Iterable<string> = []) {
     this.taken = new Set(taken);
   }
 
