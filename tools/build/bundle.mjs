@@ -69,6 +69,8 @@ async function bundle(folder) {
     // Less text is parsed sooner. Names stay, for stack traces and profiles.
     minifyWhitespace: true,
     lineLimit: 120,
+    // Tools that guess a file's format from its text miss an `export` with no space before it.
+    footer: { js: "export {};" },
     sourcemap: true,
     tsconfigRaw: {},
   });
