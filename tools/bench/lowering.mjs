@@ -10,7 +10,7 @@ const PIPELINES = {
   "stencil chain, 100 stages": () => stencilChain(100),
   "stencil chain, 300 stages": () => stencilChain(300),
 };
-const ROUNDS = 11;
+const ROUNDS = 20;
 
 function loweringMs(source) {
   const inspection = inspect(source, { threads: 1 });
@@ -22,6 +22,6 @@ function loweringMs(source) {
 const [script, name] = process.argv.slice(1);
 if (name) {
   const [first, ...later] = Array.from({ length: ROUNDS }, () => loweringMs(PIPELINES[name]()));
-  const median = later.sort((a, b) => a - b)[later.length >> 1];
-  console.log(`${name}: ${first.toFixed(0)} ms at first, then ${median.toFixed(0)} ms`);
+  const median = later.slice(-9).sort((a, b) => a - b)[4];
+  console.log(`${name}: ${first.toFixed(0)} ms at first, and ${median.toFixed(0)} ms once warm`);
 } else for (const each of Object.keys(PIPELINES)) execFileSync(process.execPath, [script, each], { stdio: "inherit" });

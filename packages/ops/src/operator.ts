@@ -43,5 +43,7 @@ export function mapNested<A, B>(nested: Nested<A>, f: (leaf: A) => B): Nested<B>
 }
 
 export function leavesOf<A>(nested: Nested<A>): A[] {
-  return isTuple(nested) ? nested.flatMap((field) => leavesOf(field)) : [nested];
+  if (!isTuple(nested)) return [nested];
+  // Operands are rarely nested, and `flatMap` is slow.
+  return nested.some(isTuple) ? nested.flatMap((field) => leavesOf(field)) : (nested.slice() as A[]);
 }

@@ -20,7 +20,10 @@ export interface OptimiseOptions {
 
 const isLoad = (e: Expr) => e.kind === "load";
 const doesOwnWork = (s: Statement) =>
-  s.kind === "store" || s.kind === "return" || (s.kind === "for" && s.mode !== "serial") || someOperandPart(s, isLoad);
+  s.kind === "store" ||
+  s.kind === "return" ||
+  (s.kind === "for" && s.mode !== "serial") ||
+  (s.kind !== "call" && someOperandPart(s, isLoad));
 
 /** Runs every pass, in the order that suits a loop nest from a schedule. */
 export function optimiseKernel(kernel: LoopFunction, options: OptimiseOptions): LoopFunction {
