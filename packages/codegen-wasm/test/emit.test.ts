@@ -1,11 +1,15 @@
 import {
   add,
   attempt,
+  cast,
   int,
   type LoopProgram,
+  lane,
+  literal,
   load,
   mulAdd,
   offset,
+  pack,
   StatementBuilder,
   splat,
   WORKSPACE,
@@ -79,4 +83,15 @@ test("functions are named only on request", () => {
     WebAssembly.Module.customSections(new WebAssembly.Module(emitWasm(tile, { names }).code), "name");
   expect(sections(false)).toEqual([]);
   expect(new TextDecoder().decode(sections(true)[0])).toContain("export:main");
+});
+
+test("narrow integers are gathered into a vector, and stored from one, at their own width", () => {
+  const program = programOf((b) => {
+    for (const i of [0, 1, 2, 3]) b.store(WORKSPACE, 8 + i, literal("int16", -1 - i));
+    const gathered = b.let("gathered", pack([11, 10, 9, 8].map((at) => load("int16", WORKSPACE, int(at)))));
+    b.store(WORKSPACE, 0, cast("int32", gathered));
+    b.store(WORKSPACE, 16, lane(gathered, 1));
+  });
+  expect([...run(program)]).toEqual([-4, -3, -2, -1]);
+  expect(run(program, 32)[0]).toBe(2 ** 16 - 3);
 });

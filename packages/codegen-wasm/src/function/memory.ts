@@ -111,7 +111,7 @@ export function emitStore(f: Frame, buffer: Expr, index: Expr, value: Expr): voi
   const stored = isSlot(value.type) ? cast("int64", value) : value;
   const width = byteWidth(stored.type);
   const offset = emitAddress(f, { type: stored.type, buffer, index });
-  if (stored.kind === "shuffle" && stored.lanes === 1 && width > 1) {
+  if (stored.kind === "shuffle" && stored.lanes === 1 && width >= 4) {
     const pick = stored.picks[0]!;
     emitExpr(f, pick < stored.a.lanes ? stored.a : stored.b);
     f.access("v128", `store${8 * width}_lane`, width, offset);

@@ -1,4 +1,5 @@
 import {
+  byteWidth,
   cast,
   children,
   type Expr,
@@ -49,7 +50,8 @@ function emitConstant(f: Frame, e: Pack): void {
   }
 }
 
-const isLaneLoad = (e: Expr): e is Load => e.kind === "load" && e.type !== "bool";
+/** A narrower element must be extended to fill its lane. */
+const isLaneLoad = (e: Expr): e is Load => e.kind === "load" && byteWidth(e.type) >= 4;
 
 export function emitPack(f: Frame, e: Pack): void {
   const shape = shapeOf(e);
