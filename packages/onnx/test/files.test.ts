@@ -1,5 +1,5 @@
 import { create, toBinary } from "@bufbuild/protobuf";
-import { orRefuse, printModule, printType, toBytes } from "@residua/ir-core";
+import { atomsOf, type Constant, orRefuse, printModule, printType, toBytes } from "@residua/ir-core";
 import fc from "fast-check";
 import { TensorProtoSchema } from "onnx-buf";
 import { describe, expect, test } from "vitest";
@@ -60,9 +60,8 @@ describe("weights", () => {
   test("stay views of the file", () => {
     const { bytes } = built((g) => g.op("MatMul", [g.input([1, 20]), g.weights(20, 20)]));
     const [product] = imported(bytes).module.functions.get("main")!.body.bindings;
-    expect((product!.term as { args: { value?: { bytes: Uint8Array } }[] }).args[1]!.value!.bytes.buffer).toBe(
-      bytes.buffer,
-    );
+    const weights = atomsOf(product!.term)[1] as Constant;
+    expect(weights.value.bytes.buffer).toBe(bytes.buffer);
   });
 
   test("are read from a .pb file", () => {

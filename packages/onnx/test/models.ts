@@ -57,7 +57,7 @@ export const stored = (name: string, value: TensorValue): TensorInit => ({
   name,
   dataType: TYPES[value.dtype],
   dims: value.shape.map(BigInt),
-  rawData: toBytes(value).bytes,
+  rawData: toBytes(value).bytes as Uint8Array<ArrayBuffer>,
 });
 
 export function declared(name: string, dtype?: DType, dims?: Dims): MessageInitShape<typeof ValueInfoProtoSchema> {
@@ -104,7 +104,7 @@ export function encode(graph: GraphInit, opset = 21, rest: ModelInit = {}): Uint
   const opsetImport = [{ version: BigInt(opset) }, { domain: "com.microsoft", version: 1n }];
   return toBinary(
     ModelProtoSchema,
-    create(ModelProtoSchema, { irVersion: 10n, opsetImport, graph: { name: "test", ...graph }, ...rest }),
+    create(ModelProtoSchema, { irVersion: 10n, opsetImport, graph: { name: "test", ...graph }, ...rest } as ModelInit),
   );
 }
 

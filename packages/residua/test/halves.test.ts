@@ -15,7 +15,7 @@ describe.each([
     data instanceof Uint16Array ? data.map((bits) => ((bits & 0x7fff) > infinity ? 0x7fff : bits)) : data;
 
   async function expectAgreement(params: string, body: string, args: Tensor[]): Promise<void> {
-    const results = [];
+    const results: string[][] = [];
     for (const target of ["interp", "wasm", "c"] as const) {
       const program = await compile(`#[version = "0.0.5"]\ndef @main(${params}) { ${body} }`, { target, threads: 1 });
       results.push((program.run(args) as Tensor[]).map((result) => Array.from<unknown>(withOneNaN(result)).join()));

@@ -24,7 +24,9 @@ const onWasm =
   ({ program, constants }) => {
     const options = { shared: false, relaxedSimd: hasRelaxedSimd() };
     const image = emitWasm(program, options);
-    const machine = createWasmMachine(viaText ? { ...image, code: assemble(printWat(program, options)) } : image);
+    const machine = createWasmMachine(
+      viaText ? { ...image, code: new Uint8Array(assemble(printWat(program, options))) } : image,
+    );
     machine.bytes.set(constants, machine.constantsOffset);
     return { finished: machine.entry("main")(), workspace: machine.bytes.subarray(machine.workspaceOffset) };
   };

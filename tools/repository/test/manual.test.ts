@@ -22,7 +22,7 @@ function projectFolder(): string {
   };
   for (const [name, found] of packages) link(found.folder, name);
   for (const name of Object.keys(manifestOf(ROOT).dependencies)) link(join(ROOT, "node_modules", name), name);
-  const cli = packages.get("@residua/cli");
+  const cli = packages.get("@residua/cli")!;
   link(join(cli.folder, cli.manifest.bin.residua), ".bin/residua");
   cpSync(join(ROOT, "examples"), join(folder, "examples"), {
     recursive: true,

@@ -2,7 +2,15 @@
 // `// options: JSON` gives options of `compile`, with `constants` as a list of parameter names. A dimension `n7` is 7
 // when the program runs, and `?` is 3.
 import { readdirSync, readFileSync } from "node:fs";
-import { elementCount, inferTypes, orRefuse, parseModule, type TensorType, tensorOfElements } from "@residua/ir-core";
+import {
+  constantOf,
+  elementCount,
+  inferTypes,
+  orRefuse,
+  parseModule,
+  type TensorType,
+  tensorOfElements,
+} from "@residua/ir-core";
 import { OPERATORS, typeRules } from "@residua/ops";
 import { expect, test } from "vitest";
 import { seededRandom } from "../src/choices.js";
@@ -15,7 +23,9 @@ function argumentsOf(source: string) {
   const module = orRefuse(inferTypes(orRefuse(parseModule(source)), typeRules(OPERATORS)));
   const entries = module.functions.get("main")!.params.map(({ name, type }) => {
     const { dtype, shape } = type as TensorType;
-    const extents = shape.map((dim) => (dim === "?" ? 3 : Number(dim.kind === "size" ? dim.name.slice(1) : dim.value)));
+    const extents = shape.map((dim) =>
+      dim === "?" ? 3 : dim.kind === "size" ? Number(dim.name.slice(1)) : constantOf(dim)!,
+    );
     const element = () => (dtype.includes("float") ? Math.floor(13 * random() - 6) / 4 : Math.floor(2 * random()));
     return [name, tensorOfElements(dtype, extents, Array.from({ length: elementCount(extents) }, element))];
   });

@@ -1,11 +1,13 @@
+import type { Tensor } from "@residua/ir-core";
 import { describe, test } from "vitest";
-import { checkKernels, TARGETS } from "./harness.js";
+import { type Builder, checkKernels, type Graph, TARGETS } from "./harness.js";
 
-const slice = ({ op }, x, begin, end) => op("strided_slice", [x], { begin, end, strides: begin.map(() => 1) });
+const slice = ({ op }: Builder, x: Tensor, begin: number[], end: number[]) =>
+  op("strided_slice", [x], { begin, end, strides: begin.map(() => 1) });
 
-const GRAPHS = {
+const GRAPHS: Record<string, Graph> = {
   "a crop of two convolutions": (b) => {
-    const conv = (x, from) => b.op("nn.conv", [x, b.weight([8, from, 3, 3])], { padding: [1] });
+    const conv = (x: Tensor, from: number) => b.op("nn.conv", [x, b.weight([8, from, 3, 3])], { padding: [1] });
     return slice(b, conv(conv(b.input([1, 3, 12, 12]), 3), 8), [0, 2, 0, 7], [1, 6, 3, 12]);
   },
   "one row of a product": (b) => slice(b, b.op("nn.dense", [b.input([9, 8]), b.weight([20, 8])]), [8, 0], [9, 20]),

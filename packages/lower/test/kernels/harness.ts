@@ -1,21 +1,30 @@
 import {
+  type Attributes,
   byteWidth,
   checkLoopProgram,
   constantTensor,
+  type DType,
   elementAt,
   elementCount,
   fromBytes,
   LoopInterpreter,
+  type LoopProgram,
   orRefuse,
+  type Placeholder,
   placeholder,
+  type Statement,
+  type Target,
+  type Tensor,
+  type TensorValue,
   tensorOfElements,
   toBytes,
   variable,
 } from "@residua/ir-core";
-import { evaluateTensors, leavesOf, OPERATORS } from "@residua/ops";
+import { evaluateTensors, leavesOf, type Nested, OPERATORS } from "@residua/ops";
 import { expect } from "vitest";
 import { standaloneProgram } from "../../src/kernels/constants/standalone.js";
 import { createKernelLibrary } from "../../src/kernels/library.js";
+import type { ConstantWriter, KernelOptions } from "../../src/kernels/region.js";
 
 // The caches are tiny so that small tensors take the paths of large ones.
 export const TARGETS = {
@@ -25,11 +34,11 @@ export const TARGETS = {
 };
 
 /** Builds graphs from operators, over seeded inputs and weights. */
-class Builder {
-  inputs = new Map();
+export class Builder {
+  readonly inputs = new Map<Placeholder, TensorValue>();
   private seed = 1;
 
-  private random(shape, dtype) {
+  private random(shape: readonly number[], dtype: DType) {
     const next = () => {
       this.seed = (this.seed * 48271) % 2147483647;
       return dtype.startsWith("float") ? this.seed / 2 ** 30 - 1 : this.seed % 5;
@@ -37,17 +46,21 @@ class Builder {
     return tensorOfElements(dtype, shape, Array.from({ length: elementCount(shape) }, next));
   }
 
-  input = (shape, dtype = "float32") => {
+  input = (shape: readonly number[], dtype: DType = "float32"): Tensor => {
     const tensor = placeholder("x", dtype, shape);
     this.inputs.set(tensor, this.random(shape, dtype));
     return tensor;
   };
 
-  weight = (shape, dtype = "float32") => constantTensor(toBytes(this.random(shape, dtype)));
-  op = (name, operands, attrs = {}) => OPERATORS.lookup(name).apply(operands, attrs, () => {});
+  weight = (shape: readonly number[], dtype: DType = "float32"): Tensor =>
+    constantTensor(toBytes(this.random(shape, dtype)));
+  op = (name: string, operands: readonly Nested<Tensor>[], attrs: Attributes = {}): Tensor =>
+    OPERATORS.lookup(name)!.apply(operands, attrs, () => {}) as Tensor;
 }
 
-function interpret(program, writeConstants) {
+export type Graph = (builder: Builder) => Nested<Tensor>;
+
+function interpret(program: LoopProgram, writeConstants: ConstantWriter) {
   orRefuse(checkLoopProgram(program));
   const machine = new LoopInterpreter(program);
   machine.memory.fill(0xff);
@@ -57,7 +70,7 @@ function interpret(program, writeConstants) {
 }
 
 /** Runs the graph's kernels on the loop interpreter, holds them to the reference evaluator, and gives their templates. */
-export function checkKernels(build, target, options = {}) {
+export function checkKernels(build: Graph, target: Target, options: Partial<KernelOptions> = {}): string[] {
   const builder = new Builder();
   const outputs = leavesOf(build(builder));
   const library = createKernelLibrary({
@@ -70,8 +83,8 @@ export function checkKernels(build, target, options = {}) {
   });
   const inputs = new Map([...builder.inputs.keys()].map((tensor) => [tensor, variable("input", "address")]));
   const plan = library.plan({ inputs, outputs, origins: new Map(), dying: new Set() });
-  const statements = [...inputs].map(([tensor, address]) => {
-    const value = library.constantAddress(constantTensor(toBytes(builder.inputs.get(tensor))));
+  const statements = [...inputs].map(([tensor, address]): Statement => {
+    const value = library.constantAddress(constantTensor(toBytes(builder.inputs.get(tensor)!)));
     return { kind: "let", variable: address, value, mutable: false };
   });
   const steps = [{ statements, allocations: [], inputs: [] }, ...plan.steps];
@@ -79,9 +92,9 @@ export function checkKernels(build, target, options = {}) {
   const workspace = interpret(program, library.constants(interpret));
 
   evaluateTensors(outputs, builder.inputs).forEach((want, i) => {
-    const bytes = workspace.slice(starts[i], starts[i] + want.data.length * byteWidth(want.dtype));
+    const bytes = workspace.slice(starts[i], starts[i]! + want.data.length * byteWidth(want.dtype));
     const got = fromBytes({ ...want, bytes });
-    const wanted = Array.from(want.data, (_, at) => Number(elementAt(want, at)));
+    const wanted = Array.from({ length: want.data.length }, (_, at) => Number(elementAt(want, at)));
     const tolerance = 5e-5 * Math.max(1, ...wanted.map(Math.abs));
     const wrong = wanted.findIndex((x, at) => !(Math.abs(Number(elementAt(got, at)) - x) <= tolerance));
     expect(wrong, `output ${i}: ${got.data[wrong]} for ${wanted[wrong]}`).toBe(-1);

@@ -1,9 +1,10 @@
+import type { Tensor } from "@residua/ir-core";
 import { describe, test } from "vitest";
-import { checkKernels, TARGETS } from "./harness.js";
+import { type Builder, checkKernels, type Graph, TARGETS } from "./harness.js";
 
-const perChannel = ({ op, weight }, name, x) => op(name, [x, weight([20, 1, 1])]);
+const perChannel = ({ op, weight }: Builder, name: string, x: Tensor) => op(name, [x, weight([20, 1, 1])]);
 
-const GRAPHS = {
+const GRAPHS: Record<string, Graph> = {
   "a window taller than its image": ({ op, input, weight }) => {
     const x = op("nn.conv", [input([2, 3, 2, 9]), weight([20, 3, 1, 1])]);
     const window = op("nn.conv", [x, weight([20, 1, 5, 5])], { padding: [2], groups: 20 });

@@ -1,13 +1,21 @@
+import type { Attributes, Tensor } from "@residua/ir-core";
 import { describe, expect, test } from "vitest";
-import { checkKernels, TARGETS } from "./harness.js";
+import { type Builder, checkKernels, type Graph, TARGETS } from "./harness.js";
 
-const layer = ({ op, weight }, x, channels, inputs, taps, attrs = {}) => {
+const layer = (
+  { op, weight }: Builder,
+  x: Tensor,
+  channels: number,
+  inputs: number,
+  taps: number,
+  attrs: Attributes = {},
+) => {
   const y = op("nn.conv", [x, weight([channels, inputs, taps, taps])], { padding: [taps >> 1], ...attrs });
   return op("nn.relu", [op("nn.bias_add", [y, weight([channels])], { axis: 1 })]);
 };
 
 /** Each graph, and a template that it must reach on every target. */
-const GRAPHS = {
+const GRAPHS: Record<string, [Graph, RegExp]> = {
   "dense with constant weights and awkward sizes": [
     ({ op, input, weight }) =>
       op("nn.relu", [op("add", [op("nn.dense", [input([11, 9]), weight([37, 9])]), weight([37])])]),
@@ -126,7 +134,7 @@ const GRAPHS = {
   ],
   "integers and doubles": [
     ({ op, input }) =>
-      ["int8", "int32", "int64", "float64"].map((dtype) =>
+      (["int8", "int32", "int64", "float64"] as const).map((dtype) =>
         op("nn.dense", [input([5, 6], dtype), input([9, 6], dtype)]),
       ),
     /contraction|matrix-vector/,
@@ -140,7 +148,7 @@ describe.each(Object.entries(TARGETS))("on %s", (_name, target) => {
 });
 
 test("tensors between the layers of a block stay in a band's scratch memory", () => {
-  const [build] = GRAPHS["an inverted residual block"];
+  const [build] = GRAPHS["an inverted residual block"]!;
   expect(checkKernels(build, TARGETS.avx512).join()).toContain("contraction + window + contraction");
   expect(checkKernels(build, TARGETS.avx512, { fusion: false }).join()).not.toContain("+");
 });

@@ -1,11 +1,12 @@
+import type { Attributes } from "@residua/ir-core";
 import { expect, test } from "vitest";
-import { checkKernels, TARGETS } from "./harness.js";
+import { checkKernels, type Graph, TARGETS } from "./harness.js";
 
 const target = { ...TARGETS.wasm, l1Bytes: 32768, l2Bytes: 1 << 20 };
 
 /** A convolution of channels-last data, with a bias. */
 const convolution =
-  (image, taps, attrs, name = "nn.conv") =>
+  (image: number[], taps: number[], attrs: Attributes, name = "nn.conv"): Graph =>
   ({ op, input, weight }) => {
     const x = op("nn.conv", [input([1, 1, ...image]), weight([18, 1, ...image.map(() => 1)])]);
     const filters = weight([...(name === "nn.conv" ? [14, 18] : [18, 14]), ...taps]);
@@ -33,7 +34,7 @@ test.each([
   [[1, 2, 33, 32], 5, 2],
   [[2, 1, 49, 50], 7, 3],
 ])("a wide filter over %j with %i taps and stride %i runs on the phases of its image", (shape, taps, stride) => {
-  const build = ({ op, input, weight }) =>
-    op("nn.conv", [input(shape), weight([16, shape[1], taps, taps])], { padding: [2], strides: [stride] });
+  const build: Graph = ({ op, input, weight }) =>
+    op("nn.conv", [input(shape), weight([16, shape[1]!, taps, taps])], { padding: [2], strides: [stride] });
   expect(checkKernels(build, target)).toContainEqual(expect.stringMatching(/F\(\d,3\)xF\(\d,3\)/));
 });
