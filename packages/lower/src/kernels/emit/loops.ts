@@ -29,6 +29,8 @@ import type { KernelBuilder } from "./tasks.js";
 import { TileEmitter } from "./tile.js";
 
 const STRIPS_PER_THREAD = 16;
+/** Finding a line from its number takes a few divisions, so a shorter one takes in the axes around it. */
+const FEWEST_CYCLES_IN_LINE = 200;
 const TASKS_PER_THREAD = 2;
 /** With less work than this, or only stores to do, a slow first run costs less than compiling a second function. */
 const CYCLES_WORTH_OUTLINING = 400_000;
@@ -77,16 +79,24 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
   const [rowExtent, vectorExtent] = [extentOf(rowAxis), extentOf(vectorAxis)];
   const rowRuns = rowExtent ? coverRows(rowExtent, schedule.rows, schedule.exactRows) : SINGLE;
   const vectorRuns = vectorExtent ? coverVectors(vectorExtent, schedule.vectors, schedule.lanes, exact) : SINGLE;
-  const lineAxes = nest.axes.filter((axis) => ![rowAxis, vectorAxis, schedule.columnAxis].includes(axis.variable));
+  const outerAxes = nest.axes.filter((axis) => ![rowAxis, vectorAxis, schedule.columnAxis].includes(axis.variable));
+  const lineAxes = [...outerAxes];
+  const cyclesOfLine = () => stepsOf(allAxes(nest).filter((axis) => !lineAxes.includes(axis))) * schedule.cyclesPerStep;
+  while (lineAxes.length > 1 && cyclesOfLine() < FEWEST_CYCLES_IN_LINE) lineAxes.pop();
   const tiles = new TileEmitter(code, nest, schedule);
 
-  const emitStrip = (line: readonly Expr[], rowRange: Range, blockRange: Range) =>
+  const emitStrip = (line: readonly Expr[], rowRange: Range, blockRange: Range): void => {
+    const axis = outerAxes[line.length];
+    if (axis) code.for(axis.variable.name, axis.extent, (step) => emitStrip([...line, step], rowRange, blockRange));
+    else emitTiles(line, rowRange, blockRange);
+  };
+  const emitTiles = (line: readonly Expr[], rowRange: Range, blockRange: Range) =>
     forTiles(code, "row", rowRuns, rowRange, (rows, row, rowTile) =>
       forTiles(code, "block", vectorRuns, blockRange, (vectors, column, block) => {
-        const origin = new Map(lineAxes.map((axis, i) => [axis.variable, line[i]!]));
+        const origin = new Map(outerAxes.map((axis, i) => [axis.variable, line[i]!]));
         if (rowExtent) origin.set(rowAxis!, row);
         if (vectorExtent) origin.set(vectorAxis!, column);
-        const before = lineAxes.reduce<Expr>((sum, axis, i) => add(mul(sum, axis.extent), line[i]!), int(0));
+        const before = outerAxes.reduce<Expr>((sum, axis, i) => add(mul(sum, axis.extent), line[i]!), int(0));
         const turn = turns === undefined ? undefined : mod(add(mul(before, tilesOf(rowRuns)), rowTile), turns);
         tiles.emit({ origin, rows, vectors, block, turn });
       }),
@@ -106,12 +116,8 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
     nest.reads.length > 0 &&
     stepsOf(axes) * schedule.cyclesPerStep >= CYCLES_WORTH_OUTLINING;
   if (isSerial && !isOutlined && rowsPerPanel === undefined) {
-    const nestFrom = (line: readonly Expr[]) => {
-      const axis = lineAxes[line.length];
-      if (axis) code.for(axis.variable.name, axis.extent, (step) => nestFrom([...line, step]));
-      else emitStrip(line, "all", "all");
-    };
-    nestFrom([]);
+    emitStrip([], "all", "all");
+
     return;
   }
 

@@ -19,13 +19,23 @@ export function productSchedule(nest: Nest, base: Schedule, vectorCount: number,
   const depth = stepsOf(nest.reduction!.axes);
   let tile = productTile(int(1), vectorCount, depth, 1, target);
   let rowAxis: Axis | undefined;
-  const mayBeFew = ({ extent }: Axis) =>
-    nest.axes.length === 2 && extent.kind !== "literal" && staticFactor(extent) === 1;
-  for (const axis of nest.axes.filter(({ variable }) => !wide.strides.has(variable))) {
+  const isOpen = ({ extent }: Axis) => extent.kind !== "literal" && staticFactor(extent) === 1;
+  const mayBeFew = (axis: Axis) => isOpen(axis) && nest.axes.length === 2;
+  const isShort = (axis: Axis) => isOpen(axis) && estimate(axis.extent) <= 16;
+  const candidates = nest.axes.filter(({ variable }) => !wide.strides.has(variable));
+  for (const axis of candidates) {
     // A batch that is known only at run time is often 1, and then only a wide tile keeps the processor busy.
     const fewestVectors = mayBeFew(axis) ? (target.registers >= 32 ? 6 : 4) : 1;
-    const candidate = productTile(axis.extent, vectorCount, depth, mostRowsOf(narrow, axis), target, fewestVectors);
-    const cycles = candidate.cycles / estimate(axis.extent);
+    const candidate = productTile(
+      axis.extent,
+      vectorCount,
+      depth,
+      isShort(axis) ? 4 : mostRowsOf(narrow, axis),
+      target,
+      fewestVectors,
+    );
+    const risk = axis.extent.kind === "size" && candidates.some(({ extent }) => extent.kind === "literal") ? 1.3 : 1;
+    const cycles = (risk * candidate.cycles) / estimate(axis.extent);
     // An inner axis wins a near tie, since its rows are closer together.
     if (cycles <= tile.cycles * 1.1) [tile, rowAxis] = [{ ...candidate, cycles }, axis];
   }
@@ -67,7 +77,7 @@ export function productSchedule(nest: Nest, base: Schedule, vectorCount: number,
       ? Math.ceil(Math.min(tiles / (splitsBlocks ? 1 : target.threads), rowsPerPanel / tile.rows))
       : undefined,
     rows: tile.rows,
-    exactRows: base.exact || (rowAxis !== undefined && mayBeFew(rowAxis)),
+    exactRows: base.exact || (rowAxis !== undefined && (mayBeFew(rowAxis) || isShort(rowAxis))),
     vectors: tile.vectors,
     rowAxis: rowAxis?.variable,
     columnAxis: columnAxis?.variable,

@@ -18,7 +18,8 @@ export function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, 
   const advance = Math.min(taps, Math.abs(estimate(strideOf(source, rowAxis.variable)) / tapStride) || taps);
   const live = (rows: number) =>
     rows + (rows - 1) * advance + taps * nest.reads.filter((read) => read.inTerm).length + 1;
-  const extent = constantOf(rowAxis.extent) ?? 840;
+  // A tile taller than its image falls back on single rows, so a short unknown extent gets a low one.
+  const extent = constantOf(rowAxis.extent) ?? (estimate(rowAxis.extent) <= 16 ? 4 : 840);
   let rows = 1;
   let fewest = Number.POSITIVE_INFINITY;
   for (
@@ -38,7 +39,8 @@ export function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, 
     return { ...base, rowAxis: rowAxis.variable, rows: Math.ceil(extent / Math.ceil(extent / most)) };
   }
   // Where the lines under a window overflow the first cache, one vector of channels goes over the whole image at a time.
-  const lineBytes = taps * (constantOf(rowAxis.extent) ?? 0) * vectorCount * base.lanes * 4;
+  const lineBytes =
+    taps * (constantOf(rowAxis.extent) ?? Math.min(estimate(rowAxis.extent), 8)) * vectorCount * base.lanes * 4;
   const rowsPerPanel = !target.jit && lineBytes > 1.25 * target.l1Bytes ? PIXELS_PER_PANEL : undefined;
   return { ...base, rowAxis: rowAxis.variable, rows, unrolledAxis: window.variable, rowsPerPanel };
 }

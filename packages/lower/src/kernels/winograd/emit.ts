@@ -23,7 +23,7 @@ import { digitsOf, emitLoops } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
 import { scratchStride } from "../emit/tasks.js";
 import { addressOf, TileEmitter } from "../emit/tile.js";
-import { estimate, staticFactor } from "../extent.js";
+import { estimate, staticFactor, times } from "../extent.js";
 import { type Access, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import { chooseSchedule } from "../schedule/choose.js";
 import { lanesFor } from "../schedule/register-tile.js";
@@ -225,7 +225,15 @@ export function emitWinograd(kernel: KernelBuilder, nest: Nest, plan: WinogradPl
       const orientation = { template: "contraction", vectorAxis: product.axes[2]!.variable } as const;
       const schedule = chooseSchedule(product, orientation, false, target);
       const turns = 4 * blocks * floatsPerBlock > target.l2Bytes / 2 ? Math.ceil(batch / schedule.rows) : undefined;
-      kernel.hot(() => emitLoops(kernel.within(), product, { ...schedule, rowsPerPanel: undefined, turns }));
+      // The last batch may be far from full.
+      const used = code.let("used", ceilDiv(min(batch, sub(transforms.tiles, first)), schedule.rows));
+      const shrinks = transforms.tiles.kind !== "literal" && batch % schedule.rows === 0;
+      const axes = shrinks
+        ? product.axes.with(1, { ...product.axes[1]!, extent: times(used, schedule.rows) })
+        : product.axes;
+      kernel.hot(() =>
+        emitLoops(kernel.within(), { ...product, axes }, { ...schedule, rowsPerPanel: undefined, turns }),
+      );
       const digits = digitsOf(code, block, [...phases.map((axis) => axis.extent), int(Math.ceil(count / width))]);
       const place = new Map(phases.map((axis, i) => [axis.variable, digits[i]!]));
       place.set(outputChannel, code.let("channel", min(mul(digits.at(-1)!, width), count - width)));

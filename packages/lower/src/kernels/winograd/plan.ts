@@ -120,7 +120,12 @@ export function planWinograd(
   // A signal of unknown length is far longer than the side of an image.
   const isSignal = down === FLAT && extentOf(across.line).kind !== "literal";
   const lengthOf = (line: Variable | undefined) => estimate(extentOf(line)) * (isSignal && line ? 16 : 1);
-  const tilesAlong = ({ line, size, dilation }: Side) => Math.ceil(lengthOf(line) / (size * dilation)) * dilation;
+  const tilesAlong = ({ line, size, dilation }: Side) => {
+    const length = lengthOf(line);
+    // Whether a tile divides a length that is only a guess says nothing, so half of one is taken to overhang.
+    const isGuess = extentOf(line).kind !== "literal" && length > 8;
+    return (isGuess ? length / (size * dilation) + 0.4 : Math.ceil(length / (size * dilation))) * dilation;
+  };
   const steps = new Map<number, number>();
   const cyclesPerStep = (batch: number, vectors: number) => {
     const key = batch * 8 + vectors;
@@ -137,7 +142,7 @@ export function planWinograd(
       if (near.size + far.size > MOST_OUTPUTS_AROUND) continue;
       const points = pointsOf(near) * pointsOf(far);
       if (points > GROWTH.times * near.taps * far.taps && points * bytesPerPoint > GROWTH.bytes) continue;
-      const tiles = images * tilesAlong(near) * tilesAlong(far);
+      const tiles = Math.ceil(images * tilesAlong(near) * tilesAlong(far));
       const perVector = cyclesToTransform(near, target) + cyclesToTransform(far, target);
       const mostInCache = Math.max(16, Math.min(32, Math.floor(target.l2Bytes / 1.5 / (points * depth * 4))));
       for (let batch = Math.min(tiles, 4); batch <= Math.min(tiles, mostInCache); batch++) {
