@@ -5,11 +5,11 @@ type Colours = ReturnType<typeof colours.createColors>;
 
 const PIECE_LENGTH = 1 << 16;
 
-export const coloursOf = (stream: NodeJS.WriteStream): Colours =>
+const coloursOf = (stream: NodeJS.WriteStream): Colours =>
   colours.createColors(stream.isTTY === true && stream.hasColors());
 
 /** A name from a file must not be able to steer the terminal. */
-export const harmless = (text: string): string => text.replaceAll(/(?![\n\t])\p{Cc}/gu, "\uFFFD");
+const harmless = (text: string): string => text.replaceAll(/(?![\n\t])\p{Cc}/gu, "\uFFFD");
 
 /** Says on a terminal what is under way. The next thing written takes its place. */
 export function progress(activity: string): void {

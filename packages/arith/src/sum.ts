@@ -148,7 +148,7 @@ export function product(a: Sum, b: Sum): Sum {
 }
 
 /** `factors` less `removed`, or nothing if one of those is missing. */
-export function factorsWithout(factors: readonly Expr[], removed: readonly Expr[]): Expr[] | undefined {
+function factorsWithout(factors: readonly Expr[], removed: readonly Expr[]): Expr[] | undefined {
   const rest = factors.slice();
   for (const factor of removed) {
     const at = rest.findIndex((other) => exprEquals(other, factor));

@@ -1,10 +1,12 @@
 // A model's weights as things that its caller may supply, which training needs.
+
 import { attempt, type Diagnostic, type DType, elementCount, refuse, type TensorBytes } from "@residua/ir-core";
 import type * as E from "fp-ts/lib/Either.js";
 import { elementType } from "./file/element-types.js";
 import type { Declaration, DeclaredDim, StoredGraph, StoredNode, StoredTensor } from "./file/model.js";
 import { type ExternalData, tensorData } from "./file/tensor-data.js";
 import type { OnnxModel } from "./import.js";
+import { subgraphsOf } from "./order.js";
 import { inputsOf } from "./signature.js";
 
 /** The first input of each operator from which on floats are statistics or settings, and not learnt. */
@@ -23,7 +25,6 @@ const FIRST_SETTING: Readonly<Record<string, number>> = {
   Upsample: 1,
 };
 
-const subgraphsOf = ({ attributes }: StoredNode): StoredGraph[] => attributes.flatMap(({ graph }) => graph ?? []);
 const graphsIn = (graph: StoredGraph): StoredGraph[] => [graph, ...graph.nodes.flatMap(subgraphsOf).flatMap(graphsIn)];
 const shapeOf = (tensor: StoredTensor): number[] => tensor.sparse?.shape ?? tensor.shape;
 

@@ -1,4 +1,4 @@
-export { attributesKey, isExpr, mapAttributes, someAttribute } from "./attributes.js";
+export { attributesKey, isExpr, isList, mapAttributes, someAttribute } from "./attributes.js";
 export { evaluateOperator, type OperandValue } from "./evaluate/call.js";
 export { evaluateExtent, evaluateTensors, type Sizes } from "./evaluate/graph.js";
 export { broadcastShapes, sameExtent, showShape, simplified, VAST } from "./extents.js";

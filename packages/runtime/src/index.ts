@@ -10,6 +10,6 @@ export { checkArguments, checkResult, copyArguments, laidOutAs } from "./values/
 export { ARRAYS, type DType, type Elements } from "./values/dtypes.js";
 export { createResultNamer } from "./values/read.js";
 export { refillArguments } from "./values/refill.js";
-export { mapTensors, mismatch, type Path, showPath, showValue } from "./values/traverse.js";
+export { mapTensors, mismatch, type Path, showPath, showShape, showValue } from "./values/traverse.js";
 export type { Arguments, DataValue, NamedValues, Result, Scalar, Tensor, Value } from "./values/value.js";
-export { countOf } from "./values/value.js";
+export { copyTensor, countOf } from "./values/value.js";

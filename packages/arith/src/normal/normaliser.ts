@@ -45,7 +45,7 @@ import { recombined } from "./recombine.js";
 /** Operands of one `min`, `max`, `and` or `or` are compared with one another only up to this many. */
 const MOST_COMPARED = 8;
 
-export const readsMemory = (e: Expr): boolean => somePart(e, (part) => part.kind === "load" || part.kind === "read");
+const readsMemory = (e: Expr): boolean => somePart(e, (part) => part.kind === "load" || part.kind === "read");
 
 export class Normaliser {
   /** `write` says what becomes of an index or a condition that is an operand of something opaque. */

@@ -36,7 +36,7 @@ export class Budget {
   }
 }
 
-export function rowValue(row: Row, solution: Solution): Integer {
+function rowValue(row: Row, solution: Solution): Integer {
   let total: Integer = 0;
   for (let i = 0; i < row.length; i++) if (row[i] !== 0) total = plus(total, times(row[i]!, solution[i]!));
   return total;

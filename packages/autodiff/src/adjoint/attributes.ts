@@ -10,7 +10,7 @@ import {
   isDType,
   refuse,
 } from "@residua/ir-core";
-import { isExpr, isTuple, type Nested } from "@residua/ops";
+import { isExpr, isList, isTuple, type Nested } from "@residua/ops";
 
 /** Which adjoint of which call is meant. */
 export interface AdjointSpec {
@@ -41,8 +41,6 @@ export interface AdjointCall extends AdjointSpec {
 const OWN = ["of", "wrt", "operands", "results", "seeds", "masked", "onto"];
 /** Marks an attribute of the forward call whose name would be taken for one of ours, as in the adjoint of an adjoint. */
 const PREFIX = "of.";
-
-const isList = (value: AttributeValue | undefined): value is readonly AttributeValue[] => Array.isArray(value);
 
 function positions(value: AttributeValue | undefined, name: string): number[] | undefined {
   if (value === undefined || value === null) return undefined;

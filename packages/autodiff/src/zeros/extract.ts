@@ -67,7 +67,7 @@ export function extractIfCheaper(name: string, e: Expr, scope: Scope): Expr {
 }
 
 /** `e` with every reduction in it, innermost first, read from a tensor of its own. */
-export function extractNested(e: Expr, scope: Scope): Expr {
+function extractNested(e: Expr, scope: Scope): Expr {
   if (e.kind === "reduce") return extractTensor(e.reducer, withPlainTerms(e, scope), scope);
   if (e.kind !== "select" || !e.lazy) return mapChildren(e, (child) => extractNested(child, scope));
   const condition = extractNested(e.condition, scope);

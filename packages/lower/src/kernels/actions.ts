@@ -1,5 +1,5 @@
 // Turns the nests of a region into the steps that the host runs, joining those that can run band by band.
-import { add, and, type Expr, int, ne, type Statement, StatementBuilder, TRUE } from "@residua/ir-core";
+import { add, and, type Expr, extentsOf, int, ne, type Statement, StatementBuilder, TRUE } from "@residua/ir-core";
 import { emitBands, scratchOf } from "./bands/emit.js";
 import { type Group, groupEndingAt } from "./bands/group.js";
 import type { KernelCompiler } from "./compiler.js";
@@ -45,8 +45,7 @@ function stepOf(statements: readonly Statement[], buffers: readonly Buffer[], ke
 }
 
 const buffersOf = ({ nest }: PlacedNest) => [...nest.reads, nest.output].map((access) => access.buffer);
-const operationsOf = ({ nest }: PlacedNest) =>
-  times(...allAxes(nest).map((axis) => axis.extent), factorsOf(nest) ? 2 : 1);
+const operationsOf = ({ nest }: PlacedNest) => times(...extentsOf(allAxes(nest)), factorsOf(nest) ? 2 : 1);
 
 function nestStep({ placed, origins, reuse, guard }: NestAction, { compiler, filtersStream }: Surroundings): Step {
   const { nest } = placed;

@@ -29,6 +29,7 @@ import {
   sub,
   type Tensor,
   TRUE,
+  variablesOf,
 } from "@residua/ir-core";
 import { dtypeName, flag, integer, natural, oneOf, optional, orElse, symbolic } from "../attributes.js";
 import { operator } from "../define.js";
@@ -141,7 +142,7 @@ function scatterEach(
   if (commonDType([x, updates]) === "bool" && (combine === "sum" || combine === "prod"))
     refuse("expected numbers to add or multiply, got bool");
   const axes = freshAxes(updates.shape, "u");
-  const index = axes.map((axis) => axis.variable);
+  const index = variablesOf(axes);
   return scatter(x, { combine, axes, value: element(updates, index), ...destination(index) });
 }
 

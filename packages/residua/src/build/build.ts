@@ -1,5 +1,6 @@
+import type { Needs } from "@residua/onnx";
 import { availableThreads, ResiduaError } from "@residua/runtime";
-import { Compilation, type Needs } from "../compile/compilation.js";
+import { Compilation } from "../compile/compilation.js";
 import type { Source } from "../compile/options.js";
 import { buildC } from "./c/build-c.js";
 import { type BuildOptions, checkBuildOptions } from "./options.js";

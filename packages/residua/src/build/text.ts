@@ -1,4 +1,4 @@
-import type { TensorSignature } from "@residua/runtime";
+import { showShape, type TensorSignature } from "@residua/runtime";
 
 export const utf8 = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
 
@@ -13,8 +13,7 @@ export function joined(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
 }
 
 /** As `float32[n, 3]`. The names of sizes are the user's text. */
-export const showTensor = ({ dtype, shape }: TensorSignature): string =>
-  `${dtype}[${shape.map((extent) => extent ?? "?").join(", ")}]`;
+export const showTensor = ({ dtype, shape }: TensorSignature): string => `${dtype}${showShape(shape)}`;
 
 /** Text that can stand in a block comment of C or JavaScript, on one line, without ending it or making a trigraph. */
 export const inComment = (text: string): string => text.replace(/[^ -~]|[*\\<]|\?(?=\?)/g, "_");

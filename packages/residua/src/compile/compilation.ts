@@ -1,7 +1,7 @@
 import { withAdjoints } from "@residua/autodiff";
 import { inferTypes, type Module, parseModule, type Target } from "@residua/ir-core";
 import { type Lowered, type LowerOptions, lowerModule } from "@residua/lower";
-import { type OnnxModel, readOnnx } from "@residua/onnx";
+import { type Needs, type OnnxModel, readOnnx } from "@residua/onnx";
 import { OPERATORS, type OperatorTable, typeRules } from "@residua/ops";
 import { ResiduaError } from "@residua/runtime";
 import { fixParameters } from "./fix-parameters.js";
@@ -10,12 +10,6 @@ import { type CompileOptions, checkOptions, type Source } from "./options.js";
 import { relayPasses } from "./passes.js";
 import { orThrow } from "./refusals.js";
 import { Stopwatch } from "./stopwatch.js";
-
-/** What only the arguments of a run can settle, in a model that cannot be compiled without. */
-export interface Needs {
-  readonly values: readonly string[];
-  readonly shapes: boolean;
-}
 
 function once<A>(work: () => A): () => A {
   let result: readonly [A] | undefined;

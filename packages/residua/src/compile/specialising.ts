@@ -1,16 +1,18 @@
 // Some ONNX models have no type until they run: a shape depends on the value of an input, or a rank on a size. Such a
 // model is compiled at its first run, for the values and shapes that the importer asks for, and again when they change.
+import type { Needs } from "@residua/onnx";
 import {
   type Arguments,
   type BoundCall,
   checkArguments,
+  copyTensor,
   disposable,
   laidOutAs,
   type NamedValues,
   refuseDisposed,
   type Tensor,
 } from "@residua/runtime";
-import { Compilation, type Needs } from "./compilation.js";
+import { Compilation } from "./compilation.js";
 import type { CompiledProgram } from "./compile.js";
 import { declaredSignature } from "./onnx-source.js";
 
@@ -35,7 +37,6 @@ const sameItems = (a: ArrayLike<unknown>, b: ArrayLike<unknown>) =>
   a.length === b.length && Array.prototype.every.call(a, (item, i) => Object.is(item, b[i]));
 
 const sameTensor = (a: Tensor, b: Tensor) => sameItems(a.shape, b.shape) && sameItems(a.data, b.data);
-const copyOf = (tensor: Tensor): Tensor => ({ ...tensor, data: tensor.data.map((item) => item as never) });
 
 export function specialisingProgram(
   general: Compilation,
@@ -74,7 +75,7 @@ export function specialisingProgram(
     let [compilation, fixesShapes, constants, shapes] = [general, false, {}, {}];
     const asksMore = (needs: Needs) => (needs.shapes && !fixesShapes) || needs.values.some((name) => !values.has(name));
     for (let needs = general.needs(); needs && asksMore(needs); needs = compilation.needs()) {
-      for (const name of needs.values) values.set(name, copyOf(args.get(name)!));
+      for (const name of needs.values) values.set(name, copyTensor(args.get(name)!));
       fixesShapes ||= needs.shapes;
       const open = [...args].filter(
         ([name, { shape }]) => fixesShapes && shape && !values.has(name) && !Object.hasOwn(options.shapes ?? {}, name),
@@ -109,7 +110,7 @@ export function specialisingProgram(
     const args = byName(given);
     const found = find(args);
     const call = found.program.bind(argumentsFor(found.program, args));
-    for (const name of Object.keys(found.constants)) args.set(name, copyOf(args.get(name)!));
+    for (const name of Object.keys(found.constants)) args.set(name, copyTensor(args.get(name)!));
     for (const [i, { name }] of found.program.signature.params.entries()) args.set(name, (call.args as Tensor[])[i]!);
     const values = [...args.values()];
     let released = false;

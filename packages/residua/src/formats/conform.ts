@@ -10,12 +10,10 @@ import {
   type TypeSignature,
   type Value,
 } from "@residua/runtime";
-import { convertTensor, fillTensor } from "./convert.js";
+import { convertTensor, fillTensor, unnest } from "./convert.js";
 import { generatedTensor, isGenerator } from "./generate.js";
 import { printTypeSignature } from "./print.js";
 import { isShape } from "./stored.js";
-
-const MOST_AXES = 64;
 
 /** JSON has no spelling for some floats, nor does every writer keep a 64-bit integer as a number. */
 function unquoted(element: unknown): unknown {
@@ -25,19 +23,11 @@ function unquoted(element: unknown): unknown {
 }
 
 function fromNested(type: TensorSignature, nested: unknown, path: Path): Tensor {
-  const shape: number[] = [];
-  let level = [nested];
-  while (Array.isArray(level[0])) {
-    const { length } = level[0];
-    const odd = level.findIndex((row) => !Array.isArray(row) || row.length !== length);
-    if (odd >= 0) mismatch(path, `${length} items in every row along axis ${shape.length}`, showValue(level[odd]));
-    if (shape.push(length) > MOST_AXES) mismatch(path, printTypeSignature(type), `more than ${MOST_AXES} axes`);
-    level = level.flat();
-  }
+  const { shape, elements } = unnest(nested, path);
   // Nothing shows the extents inside an empty array.
-  if (level.length === 0)
+  if (elements.length === 0)
     shape.push(...type.shape.slice(shape.length).map((extent) => (typeof extent === "number" ? extent : 0)));
-  return fillTensor(type.dtype, shape, (position) => unquoted(level[position]), path);
+  return fillTensor(type.dtype, shape, (position) => unquoted(elements[position]), path);
 }
 
 function tensorOf(type: TensorSignature, value: unknown, path: Path): Tensor {

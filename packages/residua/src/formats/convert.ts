@@ -1,6 +1,8 @@
 import { type DType, elementAt, halfToBits, isFloat, isHalf, isWide, limitsOf, zeroTensor } from "@residua/ir-core";
 import { mismatch, type Path, showValue, type Tensor } from "@residua/runtime";
 
+const MOST_AXES = 64;
+
 /**
  * A tensor of the elements that `elementOf` gives. Floats round. Nothing else changes a value: an integer dtype takes
  * only whole numbers in its range, and a float dtype no finite number that it would make infinite.
@@ -44,3 +46,17 @@ export function fillTensor(
 
 export const convertTensor = (tensor: Tensor, dtype: DType, path: Path): Tensor =>
   tensor.dtype === dtype ? tensor : fillTensor(dtype, tensor.shape, (position) => elementAt(tensor, position), path);
+
+/** The shape of arrays inside arrays, and their innermost items in row-major order. */
+export function unnest(nested: unknown, path: Path): { shape: number[]; elements: unknown[] } {
+  const shape: number[] = [];
+  let elements = [nested];
+  while (Array.isArray(elements[0])) {
+    const { length } = elements[0];
+    const odd = elements.findIndex((row) => !Array.isArray(row) || row.length !== length);
+    if (odd >= 0) mismatch(path, `${length} items in every row along axis ${shape.length}`, showValue(elements[odd]));
+    if (shape.push(length) > MOST_AXES) mismatch(path, `at most ${MOST_AXES} axes`, "more");
+    elements = elements.flat();
+  }
+  return { shape, elements };
+}

@@ -1,6 +1,6 @@
 // NumPy's `.npy`, versions 1 to 3, and the zip of them that is `.npz`.
 import { byteWidth, DTYPES, type DType, toBytes, zeroTensor } from "@residua/ir-core";
-import { ResiduaError, type Tensor } from "@residua/runtime";
+import { alignUp, ResiduaError, type Tensor } from "@residua/runtime";
 import { unzipSync } from "fflate";
 import { convertTensor } from "./convert.js";
 import { isShape, storedTensor, viewOf } from "./stored.js";
@@ -119,7 +119,7 @@ export function writeNpy(tensor: Tensor): Uint8Array {
   const descr = `${byteWidth(dtype) === 1 ? "|" : "<"}${codeOf(dtype)}`;
   const text = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${shape.join(", ")}${shape.length === 1 ? "," : ""}), }`;
   const start = LENGTH_AT + 2;
-  const end = Math.ceil((start + text.length + 1) / ALIGNMENT) * ALIGNMENT;
+  const end = alignUp(start + text.length + 1, ALIGNMENT);
   const file = new Uint8Array(end + bytes.length);
   file.set([...MAGIC, 1, 0]);
   viewOf(file).setUint16(LENGTH_AT, end - start, true);

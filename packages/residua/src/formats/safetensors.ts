@@ -1,5 +1,5 @@
 import { byteWidth, DTYPES, type DType, toBytes } from "@residua/ir-core";
-import { ResiduaError, type Tensor } from "@residua/runtime";
+import { alignUp, ResiduaError, type Tensor } from "@residua/runtime";
 import { isShape, storedTensor, viewOf } from "./stored.js";
 
 export interface Safetensors {
@@ -73,7 +73,7 @@ export function writeSafetensors(
   });
   const entries = Object.fromEntries(parts.map(({ name, entry }) => [name, entry]));
   const header = new TextEncoder().encode(JSON.stringify({ [METADATA]: metadata, ...entries }));
-  const body = LENGTH_BYTES + Math.ceil(header.length / 8) * 8;
+  const body = LENGTH_BYTES + alignUp(header.length, 8);
   const file = new Uint8Array(body + size).fill(" ".charCodeAt(0), LENGTH_BYTES, body);
   viewOf(file).setBigUint64(0, BigInt(body - LENGTH_BYTES), true);
   file.set(header, LENGTH_BYTES);

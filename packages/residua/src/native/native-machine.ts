@@ -1,4 +1,4 @@
-import { governed, type Machine, ResiduaError } from "@residua/runtime";
+import { alignUp, governed, type Machine, ResiduaError, refuseDisposed } from "@residua/runtime";
 import { type Handle, loadAddon, STATUS } from "./addon.js";
 import { node } from "./node-modules.js";
 
@@ -27,7 +27,7 @@ export class NativeMachine implements Machine {
   private handle: Handle | undefined;
 
   constructor(library: string, { threads, constantBytes, workspaceBytes, flushDenormals }: NativeImage) {
-    this.workspaceOffset = Math.ceil(constantBytes / 64) * 64;
+    this.workspaceOffset = alignUp(constantBytes);
     const [needed, limit] = [Math.max(1, this.workspaceOffset + workspaceBytes), memoryLimit()];
     if (needed > limit)
       throw new ResiduaError(
@@ -55,7 +55,7 @@ export class NativeMachine implements Machine {
     const run = this.handle && loadAddon().entry(this.handle, `residua_run_${name}`);
     if (!run) throw new ResiduaError(`the library exports no function ${name}`);
     const checked = () => {
-      if (!this.handle) throw new ResiduaError("the program was disposed of");
+      if (!this.handle) refuseDisposed("program");
       const status = run();
       if (status === undefined) return true;
       if (status & STATUS.grew) this.extendView(0);

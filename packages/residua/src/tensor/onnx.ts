@@ -1,11 +1,11 @@
 import { type Expr, fromBytes, globalAtom, orRefuse, typeOfFunc } from "@residua/ir-core";
 import { importOnnx, type OnnxModel, readOnnx, trainableWeights, withInputs } from "@residua/onnx";
 import { bindSizes } from "@residua/relay-pe";
-import { showValue } from "@residua/runtime";
+import { copyTensor, showValue } from "@residua/runtime";
 import { callerSpan, fail, located } from "./errors.js";
 import { recording } from "./trace/recording.js";
 import { fieldsOf } from "./trace/tuples.js";
-import { copyOf, type NDArray } from "./values/arrays.js";
+import type { NDArray } from "./values/arrays.js";
 
 import type { AnyTensor } from "./values/tensor.js";
 import { operandAtom, type TracedTensor, tensorAt, traced } from "./values/traced-tensor.js";
@@ -95,7 +95,7 @@ export function onnx(
   const weights = (test: (name: string) => boolean = () => true) => {
     const found = located(() => orRefuse(trainableWeights(model, externalData)));
     return Object.fromEntries(
-      [...found].filter(([name]) => test(name)).map(([name, value]) => [name, copyOf(fromBytes(value))]),
+      [...found].filter(([name]) => test(name)).map(([name, value]) => [name, copyTensor(fromBytes(value))]),
     );
   };
   const [inputs, outputs] = [model.inputs, model.outputs].map((ports) => ports.map(({ name }) => name));

@@ -80,7 +80,10 @@ test("a wrong argument is named by its keys", async () => {
 });
 
 test("arrays refuse what they cannot hold", () => {
-  expect(() => r.array([[1, 2], [3]])).toThrow("expected rows of 2 on axis 1");
+  expect(() => r.array([[1, 2], [3]])).toThrow("expected 2 items in every row along axis 1");
+  const endless: number[][] = [];
+  endless.push(endless as never);
+  expect(() => r.array(endless)).toThrow("expected at most 64 axes");
   expect(() => r.array([300], "uint8")).toThrow("fits in uint8");
   expect(() => r.array(new Float32Array(5), [2, 3])).toThrow("expected 6 elements");
 });

@@ -1,4 +1,5 @@
 import { ResiduaError } from "../error.js";
+import { refuseDisposed } from "../program.js";
 import { governed } from "./governor.js";
 import type { Machine } from "./machine.js";
 import { mayWait } from "./platform.js";
@@ -72,7 +73,7 @@ class WasmMachine implements Machine {
   private entryAt(position: number, tenantless: boolean): () => boolean {
     return () => {
       const { live } = this;
-      if (!live) throw new ResiduaError("the program was disposed of");
+      if (!live) refuseDisposed("program");
       if (!tenantless && pool.current !== live.tenant) pool.lend(live.tenant!);
       try {
         return this.entries[position]!() !== 0;

@@ -2,21 +2,14 @@ import { ResiduaError } from "../error.js";
 import { isScalar, type Signature, type TensorSignature } from "../signature.js";
 import { ARRAYS } from "./dtypes.js";
 import { loadScalar, storeScalar } from "./scalars.js";
-import { mapTensors, mismatch, type Path, showPath, showValue } from "./traverse.js";
-import { type Arguments, countOf, type NamedValues, type Tensor, type Value } from "./value.js";
+import { mapTensors, mismatch, type Path, showPath, showShape, showValue } from "./traverse.js";
+import { type Arguments, copyTensor, countOf, type NamedValues, type Tensor, type Value } from "./value.js";
 
 /** Each size's value, and the argument that gave it. */
 export type Sizes = Map<string, { readonly value: number; readonly path: Path }>;
 
-const showShape = (shape: readonly unknown[]) => `[${shape.map((extent) => extent ?? "?").join(", ")}]`;
 const isExtent = (extent: unknown) =>
   Number.isInteger(extent) && (extent as number) >= 0 && (extent as number) < 2 ** 31;
-
-// A Node Buffer's `slice` would share its memory.
-const ownedCopy = (tensor: Tensor): Tensor => ({
-  ...tensor,
-  data: Reflect.construct(ARRAYS[tensor.dtype], [tensor.data]),
-});
 
 export const holdsOnlyBits = (data: Uint8Array): boolean => data.every((element) => element < 2);
 
@@ -112,12 +105,12 @@ export function laidOutAs(args: Arguments | undefined, signature: Signature, val
 export function checkResult({ result, dataTypes }: Signature, value: unknown, sizes: Sizes): Value {
   const tensor = (type: TensorSignature, part: unknown, path: Path) => {
     const checked = checkTensor(type, part, path, sizes);
-    return isScalar(type) ? loadScalar(checked.data, type.dtype) : ownedCopy(checked);
+    return isScalar(type) ? loadScalar(checked.data, type.dtype) : copyTensor(checked);
   };
   return mapTensors({ dataTypes, tensor, keepArrays: false }, result, value, "the result");
 }
 
 /** As `checkArguments`, but the values share no memory with `args`. */
 export function copyArguments(signature: Signature, args: Arguments | undefined): Value[] {
-  return checkArguments(signature, args, true, ownedCopy).values;
+  return checkArguments(signature, args, true, copyTensor).values;
 }

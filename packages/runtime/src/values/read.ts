@@ -3,7 +3,7 @@ import type { Signature, TensorSignature, TypeSignature } from "../signature.js"
 import type { Elements } from "./dtypes.js";
 import type { Memory } from "./memory.js";
 import { loadScalar } from "./scalars.js";
-import { mismatch } from "./traverse.js";
+import { mismatch, showShape } from "./traverse.js";
 import { countOf, type Result, type Tensor, type Value } from "./value.js";
 
 /** Reads the result of the last run. Its tensors are copies where `owned`, else views. */
@@ -22,11 +22,7 @@ export function createResultReader(memory: Memory, { result, dataTypes }: Signat
   function readTensor(type: TensorSignature, at: number): Tensor {
     const shape = type.shape.map((_, axis) => memory.word(at + RECORD.extents + axis * SLOT_BYTES));
     if (type.shape.some((extent, axis) => typeof extent === "number" && extent !== shape[axis]))
-      mismatch(
-        "the result",
-        `shape [${type.shape.map((extent) => extent ?? "?").join(", ")}]`,
-        `[${shape.join(", ")}]`,
-      );
+      mismatch("the result", `shape ${showShape(type.shape)}`, showShape(shape));
     const view = memory.view(type.dtype, memory.pointer(at + RECORD.elements), countOf(shape));
     return { dtype: type.dtype, shape, data: owned ? view.slice() : view };
   }

@@ -16,6 +16,8 @@ export function showPath(path: Path): string {
   return at + steps.reverse().join("");
 }
 
+export const showShape = (shape: readonly unknown[]): string => `[${shape.map((extent) => extent ?? "?").join(", ")}]`;
+
 export function showValue(value: unknown): string {
   if (Array.isArray(value)) return `an array of ${value.length}`;
   if (ArrayBuffer.isView(value)) return `a bare ${value.constructor.name}`;

@@ -1,4 +1,4 @@
-import type { DType, Elements } from "./dtypes.js";
+import { ARRAYS, type DType, type Elements } from "./dtypes.js";
 
 /** Elements in row-major order. 16-bit floats are held as their bits. */
 export interface Tensor {
@@ -35,3 +35,10 @@ export function countOf(shape: readonly number[]): number {
 export function copyElements(to: Elements, from: Elements): void {
   (to as Uint8Array).set(from as Uint8Array);
 }
+
+/** A copy that shares no memory with `tensor`, as the `slice` of a Node Buffer would. */
+export const copyTensor = ({ dtype, shape, data }: Tensor): Tensor => ({
+  dtype,
+  shape: [...shape],
+  data: Reflect.construct(ARRAYS[dtype], [data]),
+});

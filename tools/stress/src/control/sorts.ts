@@ -21,7 +21,7 @@ export const ANY_VECTOR: Sort = plain("vector", "Tensor[(?), float64]");
 export const TERM: Sort = plain("term", "Term");
 
 export const TERM_DEFINITION = "type Term { Hole, Number(int32), Scaled(float64, Term), Pair(Term, Term) }";
-export const TERM_CONSTRUCTORS: readonly (readonly [string, readonly Sort[]])[] = [
+const TERM_CONSTRUCTORS: readonly (readonly [string, readonly Sort[]])[] = [
   ["Hole", []],
   ["Number", [INT]],
   ["Scaled", [FLOAT, TERM]],

@@ -2,7 +2,7 @@
 import type { Choices } from "../choices.js";
 
 /** Numbers at which sizes, offsets and counts overflow. */
-export const EDGES: readonly bigint[] = [0n, 1n, -1n, 2n, -2n, 3n, 7n, 255n, 65_536n, 10n ** 6n, 10n ** 9n].concat(
+const EDGES: readonly bigint[] = [0n, 1n, -1n, 2n, -2n, 3n, 7n, 255n, 65_536n, 10n ** 6n, 10n ** 9n].concat(
   [31n, 32n, 53n, 63n].flatMap((bits) => [2n ** bits - 1n, 2n ** bits, -(2n ** bits)]),
 );
 

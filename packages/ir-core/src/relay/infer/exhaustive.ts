@@ -5,7 +5,7 @@ import { refuse } from "../../diagnostic.js";
 import { descend, runWork, type Work } from "../../trampoline.js";
 import { LIMITS } from "../limits.js";
 import type { Constructor, Pattern } from "../module.js";
-import { printTuple } from "../text/print-type.js";
+import { printApplied, printTuple } from "../text/print-type.js";
 
 /** A linked list, so that splitting a column copies nothing of the others. */
 type Row = { readonly first: Pattern; readonly rest: Row } | undefined;
@@ -13,8 +13,6 @@ type Row = { readonly first: Pattern; readonly rest: Row } | undefined;
 const WILDCARD: Pattern = { kind: "wildcard" };
 const prepend = (patterns: readonly Pattern[], row: Row): Row =>
   patterns.reduceRight<Row>((rest, first) => ({ first, rest }), row);
-const applied = (name: string, fields: readonly string[]) =>
-  fields.length > 0 ? `${name}(${fields.join(", ")})` : name;
 
 function ignoresAll(row: Row): boolean {
   let rest = row;
@@ -55,7 +53,7 @@ export function uncoveredCase(
       const missing = yield* descend(search(ignoring, width - 1));
       missing?.push(
         absent
-          ? applied(
+          ? printApplied(
               absent.name,
               absent.fields.map(() => "_"),
             )
@@ -69,7 +67,7 @@ export function uncoveredCase(
       const missing = yield* descend(search(narrowed, width - 1 + fields.length));
       if (!missing) continue;
       const values = missing.splice(width - 1).reverse();
-      missing.push(name === "" ? printTuple(values) : applied(name, values));
+      missing.push(name === "" ? printTuple(values) : printApplied(name, values));
       return missing;
     }
     return undefined;

@@ -94,7 +94,7 @@ export function checkTypeLimits(size: number, depth: number): void {
 type Leaf = Exclude<Node, CompoundNode>;
 
 /** Goes over `node` as a tree. Sharing can make that exponential in the program, so the limits apply. */
-export function foldNode<A>(node: Node, leaf: (node: Leaf) => A, join: (node: CompoundNode, parts: A[]) => A): A {
+function foldNode<A>(node: Node, leaf: (node: Leaf) => A, join: (node: CompoundNode, parts: A[]) => A): A {
   let size = 0;
   const visit = (inner: Node, depth: number): A => {
     checkTypeLimits(++size, depth);

@@ -54,3 +54,7 @@ export function printType(type: Type, nameOf: (param: TypeParameter) => string =
       return "_";
   }
 }
+
+/** A constructor, or its pattern, with its fields if it has any. */
+export const printApplied = (ctor: string, fields: readonly string[]): string =>
+  fields.length > 0 ? `${ctor}(${fields.join(", ")})` : ctor;

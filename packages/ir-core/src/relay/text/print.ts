@@ -6,7 +6,7 @@ import type { Type, TypeParameter } from "../type.js";
 import { printFloat, printLiteral } from "./literals.js";
 import { CONSTANT_KEY, printMetadata } from "./metadata.js";
 import { VERSION } from "./parse-definitions.js";
-import { printDim, printTuple, printType } from "./print-type.js";
+import { printApplied, printDim, printTuple, printType } from "./print-type.js";
 
 export interface PrintOptions {
   /** Whether to end with the section that holds the constants, without which the text does not read back. */
@@ -100,13 +100,13 @@ class Printer {
     if (pattern.kind === "wildcard") return "_";
     if (pattern.kind === "bind") return this.atom(pattern.local);
     const fields = pattern.fields.map(this.pattern);
-    return pattern.kind === "tuple" ? printTuple(fields) : applied(pattern.ctor, fields);
+    return pattern.kind === "tuple" ? printTuple(fields) : printApplied(pattern.ctor, fields);
   };
 
   data({ name, typeParams, constructors }: DataDefinition): void {
     this.typeParams = new Namer();
     const head = `type ${name}${this.generics(typeParams)}`;
-    const cases = constructors.map((ctor) => `  ${applied(ctor.name, ctor.fields.map(this.type))},\n`);
+    const cases = constructors.map((ctor) => `  ${printApplied(ctor.name, ctor.fields.map(this.type))},\n`);
     this.lines.push("", `${head} {\n${cases.join("")}}`);
   }
 
@@ -178,7 +178,7 @@ class Printer {
       case "project":
         return `${this.atom(term.tuple)}.${term.index}`;
       case "construct":
-        return applied(term.ctor, term.fields.map(this.atom));
+        return printApplied(term.ctor, term.fields.map(this.atom));
       case "ref":
         return `ref(${this.atom(term.value)})`;
       case "refRead":
@@ -190,9 +190,6 @@ class Printer {
     }
   }
 }
-
-const applied = (ctor: string, fields: readonly string[]) =>
-  fields.length > 0 ? `${ctor}(${fields.join(", ")})` : ctor;
 
 /** Text that `parseModule` reads back as the same program, with every constant exact. */
 export function printModule(module: Module, { metadata = true }: PrintOptions = {}): string {

@@ -34,7 +34,7 @@ export class Arena {
     for (const free of this.freeBerths) if (room(free) >= bytes && (!berth || room(free) <= room(berth))) berth = free;
     if (berth) this.freeBerths.splice(this.freeBerths.indexOf(berth), 1);
     const step = 2 ** Math.floor(Math.log2(bytes)) / BERTHS_PER_DOUBLING;
-    berth ??= this.cut(Math.ceil(bytes / step) * step);
+    berth ??= this.cut(alignUp(bytes, step));
     const start = berth.start + alignUp(Math.floor((room(berth) - bytes) / 2));
     const stretch = { start, end: start + bytes };
     this.berths.set(stretch, berth);

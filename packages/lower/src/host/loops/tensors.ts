@@ -5,6 +5,7 @@ import {
   constantOf,
   type Expr,
   elementCount,
+  extentsOf,
   instantiate,
   type Placeholder,
   placeholder,
@@ -30,7 +31,7 @@ export interface Product {
 export const countOf = (extents: readonly Expr[]): number =>
   elementCount(extents.map((extent) => constantOf(extent) ?? NaN));
 
-export const depthOf = ({ summed }: Product): number => countOf(summed.map((axis) => axis.extent));
+export const depthOf = ({ summed }: Product): number => countOf(extentsOf(summed));
 
 const isPlainRead = (e: Expr): e is Read => e.kind === "read" && !e.indices.some(readsTensor);
 

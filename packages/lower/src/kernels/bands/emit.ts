@@ -5,6 +5,7 @@ import {
   constantOf,
   type Expr,
   eq,
+  extentsOf,
   int,
   lt,
   max,
@@ -20,6 +21,7 @@ import {
   TRUE,
   type Variable,
 } from "@residua/ir-core";
+import { LINE_BYTES } from "../caches.js";
 import { rewriter } from "../dag.js";
 import { digitsOf } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
@@ -30,6 +32,7 @@ import {
   type Access,
   allAxes,
   type Buffer,
+  extentAlong,
   factorsOf,
   type Nest,
   type Owned,
@@ -39,8 +42,7 @@ import {
 import type { PlacedNest } from "../nest/place.js";
 import type { Group, Member, Window } from "./group.js";
 
-const extentOf = ({ placed, axis }: Pick<Member, "placed" | "axis">): Expr =>
-  placed.nest.axes.find((own) => own.variable === axis)?.extent ?? int(1);
+const extentOf = ({ placed, axis }: Pick<Member, "placed" | "axis">): Expr => extentAlong(placed.nest.axes, axis);
 
 const overlaps = (window: Window) => window.end > window.first;
 
@@ -65,7 +67,10 @@ export function scratchOf(group: Group, threads: number): { starts: Map<Buffer, 
     starts.set(buffer, bytes);
     bytes = add(
       bytes,
-      mul(ceilDiv(times(stride, scale * height + end - first, byteWidth((buffer as Owned).dtype)), 64), 64),
+      mul(
+        ceilDiv(times(stride, scale * height + end - first, byteWidth((buffer as Owned).dtype)), LINE_BYTES),
+        LINE_BYTES,
+      ),
     );
   }
   return { starts, bytes };
@@ -127,10 +132,7 @@ export function emitBands(
   const cyclesOf = ({ nest }: PlacedNest) =>
     (stepsOf(allAxes(nest)) * (factorsOf(nest) ? 2.5 : 8)) / target.vectorBytes;
   const cycles = members.reduce((sum, { placed }) => sum + cyclesOf(placed), 0);
-  const shared = kernel.isShared(
-    last.placed.nest.axes.map((axis) => axis.extent),
-    cycles / stepsOf(last.placed.nest.axes),
-  );
+  const shared = kernel.isShared(extentsOf(last.placed.nest.axes), cycles / stepsOf(last.placed.nest.axes));
 
   kernel.share(productOf(grid), shared, slides ? 1 : 2, (firstItem, endItem, thread) =>
     code.range("item", firstItem, endItem, (item) => {

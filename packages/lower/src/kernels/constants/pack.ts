@@ -1,5 +1,5 @@
 // Stores each constant in the order that its kernel reads it, so that the inner loop walks straight through memory.
-import { type Axis, byteWidth, int, type Variable } from "@residua/ir-core";
+import { type Axis, byteWidth, extentsOf, int, type Variable } from "@residua/ir-core";
 import { vectorStarts } from "../emit/cover.js";
 import { denseStrides, estimate } from "../extent.js";
 import { type Access, allAxes, isPackable, type Nest, stepsOf, strideOf } from "../nest/nest.js";
@@ -90,7 +90,7 @@ function packed(read: Access, nest: Nest, schedule: Panels, pool: ConstantPool):
   const order = along ? [...own.filter((axis) => axis !== along), along] : own;
   const inPanels = along !== undefined && read.inTerm && nest.axes.includes(along) && schedule.lanes > 1;
   const isInOrder = () =>
-    denseStrides(order.map((axis) => axis.extent)).every(
+    denseStrides(extentsOf(order)).every(
       (stride, i) => estimate(stride) === estimate(strideOf(read, order[i]!.variable)),
     );
   if (!isPackable(read, all) || (!inPanels && isInOrder())) {
@@ -116,7 +116,7 @@ function packed(read: Access, nest: Nest, schedule: Panels, pool: ConstantPool):
       gather(from!, to!, i * panelSize, rows, panel);
     });
   });
-  const strides = denseStrides([...outer.map((axis) => axis.extent), int(width)]);
+  const strides = denseStrides([...extentsOf(outer), int(width)]);
   return {
     ...read,
     buffer: { kind: "address", address },

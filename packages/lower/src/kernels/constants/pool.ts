@@ -1,4 +1,5 @@
 import { byteWidth, CONSTANTS, type Expr, int, offset, type Tensor } from "@residua/ir-core";
+import { alignUp } from "@residua/runtime";
 import { estimateCount } from "../extent.js";
 
 /** Writes a constant in the order that a kernel reads it. Both arrays are aligned to 8 bytes. */
@@ -9,8 +10,6 @@ interface Entry {
   readonly bytes: number;
   readonly arrange: Arrange | undefined;
 }
-
-const ALIGNMENT = 64;
 
 /** Lays out the constants segment. Nothing is computed or copied until the segment itself exists. */
 export class ConstantPool {
@@ -26,7 +25,7 @@ export class ConstantPool {
     if (!entry) {
       entry = { offset: this.bytes, bytes: elements * byteWidth(tensor.dtype), arrange };
       known.arrangements.set(key, entry);
-      this.bytes += Math.ceil(entry.bytes / ALIGNMENT) * ALIGNMENT;
+      this.bytes += alignUp(entry.bytes);
     }
     return offset(CONSTANTS, int(entry.offset));
   }

@@ -1,4 +1,5 @@
 import { int, type LoopProgram, offset, type Statement, WORKSPACE } from "@residua/ir-core";
+import { alignUp } from "@residua/runtime";
 import { estimate } from "../extent.js";
 import type { Allocation, KernelLibrary, RegionPlan } from "../region.js";
 
@@ -12,7 +13,7 @@ export function standaloneProgram(
   let workspaceBytes = 0;
   const reserve = (bytes: number) => {
     const start = workspaceBytes;
-    workspaceBytes += Math.ceil(bytes / 64) * 64;
+    workspaceBytes += alignUp(bytes);
     return start;
   };
   const placed = new Map<Allocation, number>();

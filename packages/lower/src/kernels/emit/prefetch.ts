@@ -1,8 +1,8 @@
 // The tiles that pass over one panel of weights take turns to fetch the next, so that it arrives while they compute.
-import { add, type Expr, int, mul, offset, PREFETCH_REACH, type StatementBuilder } from "@residua/ir-core";
 
-const LINE_BYTES = 64;
-const PAGE_BYTES = 4096;
+import { add, type Expr, int, mul, offset, PREFETCH_REACH, type StatementBuilder } from "@residua/ir-core";
+import { LINE_BYTES, PAGE_BYTES } from "../caches.js";
+
 /** No more lines than this are asked for at once, since each holds one of a few buffers until it arrives. */
 const MOST_AT_ONCE = 8;
 

@@ -1,4 +1,14 @@
-import { type Axis, children, type Expr, ExprMap, int, somePart, type Variable, variable } from "@residua/ir-core";
+import {
+  type Axis,
+  children,
+  type Expr,
+  ExprMap,
+  int,
+  somePart,
+  type Variable,
+  variable,
+  variablesOf,
+} from "@residua/ir-core";
 import { partsOf, rewriter } from "../dag.js";
 import { divideExactly, staticFactor, times } from "../extent.js";
 import { mapReduction } from "../graph/stage.js";
@@ -82,7 +92,7 @@ export function closeNest(open: Nest, plan: object): ClosedNest {
     }
     return param;
   };
-  const own = new Set<Expr>([...allAxes(open).map((axis) => axis.variable), ...open.reads.map((read) => read.handle)]);
+  const own = new Set<Expr>([...variablesOf(allAxes(open)), ...open.reads.map((read) => read.handle)]);
   if (open.reduction) own.add(open.reduction.result);
   for (const part of partsOf(expressionsOfNest(open)).keys()) {
     if (part.kind === "reduce") for (const axis of part.axes) own.add(axis.variable);

@@ -6,6 +6,7 @@ import {
   computeOver,
   div,
   type Expr,
+  extentsOf,
   isComparison,
   literal,
   mapChildren,
@@ -17,6 +18,7 @@ import {
   somePart,
   sub,
   type Tensor,
+  variablesOf,
 } from "@residua/ir-core";
 import { partsOf } from "../dag.js";
 import { estimateCount } from "../extent.js";
@@ -44,9 +46,8 @@ const isDiscontinuous = (e: Expr) =>
 function tabulated(e: Expr, all: readonly Axis[]): Expr {
   if (e.kind === "literal" || e.kind === "read") return e;
   const axes = all.filter((axis) => mentions(e, axis.variable));
-  const variables = axes.map((axis) => axis.variable);
-  const extents = axes.map((axis) => axis.extent);
-  return read(computeOver("folded", variables, extents, e), variables);
+  const variables = variablesOf(axes);
+  return read(computeOver("folded", variables, extentsOf(axes), e), variables);
 }
 
 function extended(chain: Chain, op: string, known: Expr, knownFirst: boolean): Chain | undefined {
@@ -93,7 +94,7 @@ export function foldAffineChains(body: Body, isKnown: (tensor: Tensor) => boolea
     const core = rewrite(chain.core);
     const shift = chain.shift && tabulated(chain.shift, all);
     if (!chain.scale) return add(core, shift!);
-    const isShallow = estimateCount(reduction.axes.map((axis) => axis.extent)) <= MOST_TERMS;
+    const isShallow = estimateCount(extentsOf(reduction.axes)) <= MOST_TERMS;
     if (core === reduction.result && uses.get(core) === 1 && isShallow) {
       scaled = tabulated(mul(weights, chain.scale), all);
       return shift ? add(core, shift) : core;

@@ -7,6 +7,7 @@ import {
   constantOf,
   type Expr,
   ExprMap,
+  extentsOf,
   int,
   isComparison,
   type Reduce,
@@ -110,7 +111,7 @@ export class Draft {
         return fresh;
       });
       this.hasReduction = true;
-      const steps = scope.steps * estimateCount(axes.map((axis) => axis.extent));
+      const steps = scope.steps * estimateCount(extentsOf(axes));
       return reduce(part.reducer, axes, within(part.body, { reducing: true, steps }));
     };
     const substituteIndex = rewriter((part) => {

@@ -10,6 +10,7 @@ import {
   type Compute,
   constantOf,
   type Expr,
+  extentsOf,
   int,
   read,
   reductionOf,
@@ -19,6 +20,7 @@ import {
   type Tensor,
   TRUE,
   type Variable,
+  variablesOf,
 } from "@residua/ir-core";
 import { Affine } from "../affine.js";
 import { isCostly, partsOf } from "../dag.js";
@@ -91,7 +93,7 @@ class Fusion {
       !draft.hasReduction &&
       !(draft.costly && draft.axes.length > 0) &&
       !draft.ordered &&
-      sameExtent(times(...tensor.shape), times(...draft.axes.map((axis) => axis.extent))) &&
+      sameExtent(times(...tensor.shape), times(...extentsOf(draft.axes))) &&
       isSplittable(indices, draft.extents)
     );
   }
@@ -113,15 +115,9 @@ class Fusion {
   }
 
   private updateBody(tensor: Scatter): () => Body {
-    const draft = this.draft(
-      tensor,
-      tensor.axes.map((axis) => axis.extent),
-    );
+    const draft = this.draft(tensor, extentsOf(tensor.axes));
     draft.ordered = true;
-    const values = valuesOf(
-      tensor.axes.map((axis) => axis.variable),
-      draft.point,
-    );
+    const values = valuesOf(variablesOf(tensor.axes), draft.point);
     const condition = draft.absorb(tensor.condition, values);
     const scope = condition.kind === "literal" ? draft.top : draft.guardedScope();
     const position = tensor.indices.map((index) => draft.absorb(index, values, scope));

@@ -6,6 +6,7 @@ import {
   computeOver,
   constantOf,
   type Expr,
+  extentsOf,
   floorDiv,
   int,
   mul,
@@ -41,9 +42,8 @@ export function inParts(tensor: Compute, keep: (parts: Compute) => Tensor): Comp
     factor.kind === "read" && factor.tensor.kind !== "constant" && factor.indices[0] === batch ? [factor.tensor] : [],
   );
   const outputs = estimateCount(shape);
-  const terms = estimateCount(others.map((axis) => axis.extent));
-  if (factors.length < 2 || [...shape, ...others.map((axis) => axis.extent)].some((e) => e.kind !== "literal"))
-    return tensor;
+  const terms = estimateCount(extentsOf(others));
+  if (factors.length < 2 || [...shape, ...extentsOf(others)].some((e) => e.kind !== "literal")) return tensor;
 
   const perStep = factors.reduce((count, factor) => count + estimateCount(factor.shape.slice(1)), 0);
   const steps = stepsInPart(extent, ELEMENTS_IN_PART / perStep);

@@ -9,6 +9,7 @@ import {
   type Tensor,
   type Variable,
   variable,
+  variablesOf,
 } from "@residua/ir-core";
 import { Affine } from "../affine.js";
 import { rewriter } from "../dag.js";
@@ -49,7 +50,7 @@ function accessTo(view: View, indices: readonly Expr[], axes: ReadonlySet<Expr>,
 
 /** Turns each read of a body into a load through an access. */
 export function flatten(body: Body, locate: Locate): Computation {
-  const axes = new Set<Expr>(allAxes(body).map((axis) => axis.variable));
+  const axes = new Set<Expr>(variablesOf(allAxes(body)));
   const reads: Access[] = [];
   const flattener = (guarded: boolean, inTerm: boolean): ((e: Expr) => Expr) => {
     const loadOf = ({ tensor, indices }: Read) => {
@@ -86,7 +87,7 @@ export function flatten(body: Body, locate: Locate): Computation {
 
 export function writeTo(computation: Computation, view: View, dtype: DType): Nest {
   const { position, axes, value, reduction, ordering, reads } = computation;
-  const { access, rest } = accessTo(view, position, new Set(axes.map((axis) => axis.variable)), dtype, "out");
+  const { access, rest } = accessTo(view, position, new Set(variablesOf(axes)), dtype, "out");
   const guarded = ordering !== undefined && ordering.condition.kind !== "literal";
   return { axes, value, reduction, ordering, reads, output: { ...access, guarded }, outputRest: rest };
 }

@@ -9,7 +9,7 @@ import {
   type Variable,
 } from "@residua/ir-core";
 import { partsOf } from "../dag.js";
-import { estimate } from "../extent.js";
+import { estimate, estimateCount } from "../extent.js";
 import type { Ordering, Reduction } from "../graph/stage.js";
 import type { Allocation } from "../region.js";
 
@@ -96,6 +96,10 @@ export const allAxes = (nest: Pick<Nest, "axes" | "reduction">): Axis[] => [
   ...(nest.reduction?.axes ?? []),
 ];
 
+/** 1 where `variable` is none of `axes`. */
+export const extentAlong = (axes: readonly Axis[], variable: Variable | undefined): Expr =>
+  axes.find((axis) => axis.variable === variable)?.extent ?? int(1);
+
 export const stepsOf = (axes: readonly Axis[]): number =>
   axes.reduce((steps, axis) => steps * estimate(axis.extent), 1);
 
@@ -118,7 +122,7 @@ export function isPackable(access: Access, axes: readonly Axis[]): boolean {
   const own = axes.filter((axis) => access.strides.has(axis.variable));
   return (
     own.every((axis) => axis.extent.kind === "literal" && strideOf(access, axis.variable).kind === "literal") &&
-    stepsOf(own) <= 2 * buffer.tensor.shape.reduce((count, extent) => count * estimate(extent), 1)
+    stepsOf(own) <= 2 * estimateCount(buffer.tensor.shape)
   );
 }
 

@@ -13,7 +13,7 @@ export interface Padded {
 }
 
 /** Below this share of padding, the bounds cost more than they save. */
-const LEAST_SHARE = 1 / 16;
+const LEAST_SHARE = 1 / 8;
 
 export function paddingOf({ tensor, bodies }: Stage): Padded | undefined {
   const fills = new Set(bodies.flatMap(({ value }) => (value.kind === "literal" ? [Number(value.value)] : [])));
@@ -48,7 +48,7 @@ export function stepsInData(
     if (!tap || !isRegular || strides.size !== (line ? 2 : 1) || constantOf(strides.get(tap.variable)!) !== 1) continue;
     const [start, end, whole] = [padding.starts[dim]!, padding.ends[dim]!, image.tensor.shape[dim]!];
     const share = 1 - (estimate(end) - estimate(start)) / estimate(whole);
-    if (whole.kind === "literal" && share < 2 * LEAST_SHARE) continue;
+    if (whole.kind === "literal" && share < LEAST_SHARE) continue;
     const first = line ? add(mul(line.variable, strides.get(line.variable)!), offset) : offset;
     return { axis: tap.variable, from: max(sub(start, first), 0), to: min(sub(end, first), tap.extent) };
   }

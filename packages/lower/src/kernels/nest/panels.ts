@@ -1,5 +1,6 @@
 // A tile walks down a few columns of its wide factor. Where the rows of that factor are a large power of two apart, all
 // those steps fall in the same few sets of the cache, so a factor that is used often is first copied into narrow panels.
+
 import {
   add,
   byteWidth,
@@ -11,16 +12,26 @@ import {
   type Variable,
   variable,
 } from "@residua/ir-core";
+import { PAGE_BYTES } from "../caches.js";
 import { times } from "../extent.js";
-import { type Access, allAxes, factorsOf, isPackable, type Nest, pinnedAxes, stepsOf, strideOf } from "./nest.js";
+import {
+  type Access,
+  allAxes,
+  extentAlong,
+  factorsOf,
+  isPackable,
+  type Nest,
+  pinnedAxes,
+  stepsOf,
+  strideOf,
+} from "./nest.js";
 
-const PAGE_BYTES = 4096;
 const FEWEST_ROWS = 32;
 
 /** `nest` with `along` cut into panels, and the factor to copy, if it has one that would conflict with itself. */
 export function inPanels(nest: Nest, along: Variable, target: Target): { nest: Nest; factor: Access } | undefined {
   const wide = factorsOf(nest)?.find((factor) => factor.strides.has(along));
-  const extent = constantOf(nest.axes.find((axis) => axis.variable === along)?.extent ?? int(1));
+  const extent = constantOf(extentAlong(nest.axes, along));
   if (!wide || !extent || isPackable(wide, allAxes(nest)) || pinnedAxes(nest).has(along)) return undefined;
   const rows = stepsOf(nest.axes.filter((axis) => !wide.strides.has(axis.variable)));
   const width = ((target.registers >= 32 ? 4 : 2) * target.vectorBytes) / byteWidth(wide.dtype);

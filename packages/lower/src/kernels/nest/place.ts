@@ -2,6 +2,7 @@ import {
   type Axis,
   constantOf,
   type DType,
+  extentsOf,
   int,
   load,
   mentions,
@@ -9,6 +10,7 @@ import {
   type Tensor,
   type Variable,
   variable,
+  variablesOf,
 } from "@residua/ir-core";
 import { estimate } from "../extent.js";
 import type { Body } from "../graph/stage.js";
@@ -32,13 +34,13 @@ export interface PlacedNest {
 function temporary(like: Access, axes: readonly Axis[], innermost: Variable): Access {
   const buffer = allocate(
     like.dtype,
-    axes.map((axis) => axis.extent),
+    extentsOf(axes),
     axes.findIndex((axis) => axis.variable === innermost),
   );
   return {
     ...like,
     buffer,
-    subscripts: axes.map((axis) => axis.variable),
+    subscripts: variablesOf(axes),
     offset: int(0),
     strides: new Map(axes.map((axis, i) => [axis.variable, buffer.strides[i]!])),
     regular: true,

@@ -1,7 +1,7 @@
-import { type Axis, byteWidth, type Expr, int, type Target, type Variable } from "@residua/ir-core";
+import { byteWidth, type Target } from "@residua/ir-core";
 import { isCostly, partsOf } from "../dag.js";
 import { estimate } from "../extent.js";
-import { allAxes, expressionsOfNest, type Nest } from "../nest/nest.js";
+import { allAxes, expressionsOfNest, extentAlong, type Nest } from "../nest/nest.js";
 import { acrossLanesSchedule } from "./across-lanes.js";
 import { chainsSchedule, elementwiseSchedule } from "./elementwise.js";
 import type { Orientation } from "./orient.js";
@@ -10,9 +10,6 @@ import { lanesFor } from "./register-tile.js";
 import type { Schedule } from "./schedule.js";
 import { windowSchedule } from "./window.js";
 
-const extentOf = (axes: readonly Axis[], variable: Variable | undefined): Expr =>
-  axes.find((axis) => axis.variable === variable)?.extent ?? int(1);
-
 /** `exact` asks that no element be written twice. */
 export function chooseSchedule(
   nest: Nest,
@@ -20,7 +17,7 @@ export function chooseSchedule(
   exact: boolean,
   target: Target,
 ): Schedule {
-  const extent = extentOf(allAxes(nest), vectorAxis);
+  const extent = extentAlong(allAxes(nest), vectorAxis);
   const parts = [...partsOf(expressionsOfNest(nest)).keys()];
   const type = nest.reduction?.term.type ?? nest.output.dtype;
   const lanes = vectorAxis ? lanesFor(type, extent, target) : 1;

@@ -1,4 +1,5 @@
 import { type Axis, byteWidth, constantOf, type Target } from "@residua/ir-core";
+import { LINE_BYTES } from "../caches.js";
 import { estimate } from "../extent.js";
 import { isUnitStride, type Nest, pinnedAxes, stepsOf, strideOf } from "../nest/nest.js";
 import { dominantRead } from "./orient.js";
@@ -49,7 +50,7 @@ export function elementwiseSchedule(
 
   const source = dominantRead(nest);
   const across = source && nest.axes.find(({ variable }) => variable !== vectorAxis && isUnitStride(source, variable));
-  const line = 64 / byteWidth(type);
+  const line = LINE_BYTES / byteWidth(type);
   const isTransposition = across && vectorAxis && source.strides.has(vectorAxis);
   const side = isTransposition && nodes <= 16 ? Math.min(lanes, lanesFor(type, across.extent, target)) : 1;
   if (isTransposition && side > 1 && byteWidth(source.dtype) === byteWidth(type) && byteWidth(type) >= 4) {

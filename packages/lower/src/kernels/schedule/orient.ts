@@ -6,6 +6,7 @@ import {
   type DType,
   type Expr,
   exprEquals,
+  extentsOf,
   somePart,
   type Target,
   type Variable,
@@ -126,7 +127,7 @@ function orientProduct(
     if (cycles < fewest) [fewest, best] = [cycles, orientation];
   };
   for (const [factor, other] of pairs) {
-    const rowExtent = times(...ownAxes(other, factor).map((axis) => axis.extent));
+    const rowExtent = times(...extentsOf(ownAxes(other, factor)));
     for (const axis of ownAxes(factor, other)) {
       const allAreShort = ownAxes(factor, other).every(({ extent }) => lanesFor(dtype, extent, target) === 1);
       const run =

@@ -1,6 +1,7 @@
 // A batch of rows is first turned into lists of its nonzeros, each with the place of its weights in a panel. Every
 // block of outputs then walks those lists. The reduction is cut into pieces, and all rows use one piece of a panel
 // before the next is touched, since the skips leave a prefetcher nothing to follow.
+
 import {
   add,
   bitcast,
@@ -9,6 +10,7 @@ import {
   type Expr,
   type ExprLike,
   eq,
+  extentsOf,
   ge,
   int,
   literal,
@@ -24,6 +26,7 @@ import {
   TRUE,
   type Variable,
 } from "@residua/ir-core";
+import { alignUp } from "@residua/runtime";
 import type { ConstantPool } from "../constants/pool.js";
 import { coverVectors, type Run, SINGLE } from "../emit/cover.js";
 import { digitsOf, forTiles } from "../emit/loops.js";
@@ -37,13 +40,12 @@ import type { SparsePlan } from "./plan.js";
 /** A value, and the distance in bytes from the start of a panel to its weights. */
 const ENTRY_BYTES = 8;
 const floats = (address: Expr, elements: ExprLike) => offset(address, mul(elements, 4));
-const inLines = (bytes: number) => Math.ceil(bytes / 64) * 64;
 
 function scratchLayout(nest: Nest, { batch, span, lanes, vectors }: SparsePlan) {
   const depth = stepsOf(nest.reduction!.axes);
-  const ends = inLines(batch * lanes * vectors * 4);
-  const entries = ends + inLines(((batch * depth) / span) * 4);
-  return { ends, entries, bytes: entries + inLines((batch * depth + 1) * ENTRY_BYTES) };
+  const ends = alignUp(batch * lanes * vectors * 4);
+  const entries = ends + alignUp(((batch * depth) / span) * 4);
+  return { ends, entries, bytes: entries + alignUp((batch * depth + 1) * ENTRY_BYTES) };
 }
 
 export const sparseScratchBytes = (nest: Nest, plan: SparsePlan): number => scratchLayout(nest, plan).bytes;
@@ -74,13 +76,9 @@ export function emitSparse(kernel: KernelBuilder, nest: Nest, plan: SparsePlan, 
   const blocks = Math.ceil(estimate(extent) / width);
   const pieces = stepsOf(axes) / span;
   const layout = scratchLayout(nest, plan);
-  const rows = code.let("rows", productOf(rowAxes.map((axis) => axis.extent)));
+  const rows = code.let("rows", productOf(extentsOf(rowAxes)));
   const pointOf = (row: Expr) => {
-    const digits = digitsOf(
-      code,
-      code.let("row", row),
-      rowAxes.map((axis) => axis.extent),
-    );
+    const digits = digitsOf(code, code.let("row", row), extentsOf(rowAxes));
     return new Map(rowAxes.map((axis, i) => [axis.variable, digits[i]!]));
   };
   const endsIn = (memory: Expr) => offset(memory, int(layout.ends));
@@ -91,11 +89,7 @@ export function emitSparse(kernel: KernelBuilder, nest: Nest, plan: SparsePlan, 
     const entry = code.mutable("entry", entriesIn(memory));
     const together = [4, 2].find((steps) => span % steps === 0) ?? 1;
     code.for("piece", pieces, (piece) => {
-      const steps = digitsOf(
-        code,
-        code.let("step", mul(piece, span)),
-        axes.map((axis) => axis.extent),
-      );
+      const steps = digitsOf(code, code.let("step", mul(piece, span)), extentsOf(axes));
       const start = axes.reduce<Expr>(
         (sum, axis, i) => add(sum, mul(steps[i]!, strideOf(data, axis.variable))),
         int(0),

@@ -6,6 +6,7 @@ import {
   computeOver,
   constantOf,
   type Expr,
+  extentsOf,
   floorDiv,
   floorMod,
   guarded,
@@ -22,6 +23,7 @@ import {
   type Tensor,
   type Variable,
   variable,
+  variablesOf,
 } from "@residua/ir-core";
 import { Affine } from "../affine.js";
 import { estimate } from "../extent.js";
@@ -62,7 +64,7 @@ function windowsOf(body: Body, image: Read): Window[] {
 function regrouped(image: Read, outer: readonly Axis[], windows: readonly Window[], channel: Axis | undefined): Stage {
   const blocks = windows.map(({ line, taps }) => add(line.extent, taps - 1));
   const inner = [...windows.map(({ stride }) => axisOf("phase", int(stride))), ...(channel ? [channel] : [])];
-  const shape = [...outer.map((axis) => axis.extent), ...blocks, int(stepsOf(inner))];
+  const shape = [...extentsOf(outer), ...blocks, int(stepsOf(inner))];
   const tensor = computeOver(
     "phases",
     shape.map(() => variable("i")),
@@ -83,7 +85,7 @@ function regrouped(image: Read, outer: readonly Axis[], windows: readonly Window
     const joined = positionIn(inner);
     return {
       axes: [...outer, ...steps.filter((axis) => axis !== undefined), ...inner],
-      position: [...outer.map((axis) => axis.variable), ...places, joined],
+      position: [...variablesOf(outer), ...places, joined],
       value: read(image.tensor, indices),
       members: [],
     };
@@ -131,15 +133,10 @@ export function withPhasesAsChannels(stage: Stage, isKnown: (tensor: Tensor) => 
     substitute(weights, values),
   );
   const own = [...outputs, ...taps, joined];
-  const variables = own.map((axis) => axis.variable);
-  const filters = computeOver(
-    "filters",
-    variables,
-    own.map((axis) => axis.extent),
-    weight,
-  );
+  const variables = variablesOf(own);
+  const filters = computeOver("filters", variables, extentsOf(own), weight);
   const places = windows.map(({ line }, i) => add(line.variable, taps[i]!.variable));
-  const pixel = read(source.tensor, [...outer.map((axis) => axis.variable), ...places, joined.variable]);
+  const pixel = read(source.tensor, [...variablesOf(outer), ...places, joined.variable]);
   const reduction = { ...body.reduction!, axes: [...taps, joined], term: mul(pixel, read(filters, variables)) };
   return [source, { ...stage, bodies: stage.bodies.map((other) => (other === body ? { ...body, reduction } : other)) }];
 }

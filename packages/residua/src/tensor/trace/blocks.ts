@@ -8,7 +8,7 @@ import { fieldsOf, finished, packedType } from "./tuples.js";
 export const localsFor = (form: Form): Local[] => typesOf(form).map((type) => local("v", type));
 
 /** Binds a term whose value holds the leaves of `form`, and gives that value. */
-export function boundAs(form: Form, term: Term): unknown {
+function boundAs(form: Form, term: Term): unknown {
   return wrapped(form, fieldsOf(recording().bind(term, packedType(typesOf(form)), callerSpan())));
 }
 

@@ -1,6 +1,6 @@
 // Random numbers by hashing a counter, so that a draw depends on the seed and its place alone: the same on every
 // target and at any number of threads, with nothing to save but a count. They are not fit for secrets.
-import { type Atom, refType, tensorType, UNIT } from "@residua/ir-core";
+import { type Atom, elementCount, refType, tensorType, UNIT } from "@residua/ir-core";
 import { type DType, showValue } from "@residua/runtime";
 import { fillTensor } from "../../formats/convert.js";
 import { checkOptions, fail } from "../errors.js";
@@ -118,7 +118,7 @@ export class Random {
     shape: S,
     dtype: D = "float32" as D,
   ): { weight: NDArray<NoInfer<D>, S["length"]>; bias: NDArray<NoInfer<D>, 1> } {
-    const inputs = shape.slice(1).reduce((count, extent) => count * extent, 1);
+    const inputs = elementCount(shape.slice(1));
     return {
       weight: this.normal(shape, { deviation: Math.sqrt(2 / inputs), dtype }),
       bias: filled([shape[0]], 0 as never, dtype),

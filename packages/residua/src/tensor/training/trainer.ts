@@ -4,6 +4,7 @@
 import { isFloat, isHalf, zeroTensor } from "@residua/ir-core";
 import {
   type BoundCall,
+  copyTensor,
   disposable,
   ResiduaError,
   refillArguments,
@@ -32,7 +33,7 @@ import {
 } from "../program.js";
 import { resultReader } from "../trace/boundary.js";
 import { assembled, atomsOf, type Form, formOf } from "../trace/forms.js";
-import { copyOf, type Float } from "../values/arrays.js";
+import type { Float } from "../values/arrays.js";
 import type { AnyTensor, Scalar, Tensor } from "../values/tensor.js";
 import { TracedTensor, traced } from "../values/traced-tensor.js";
 import type { Host, Traced } from "../values/trees.js";
@@ -187,7 +188,7 @@ export async function trainer<
   const params: Form = { kind: "array", keys: ["0", "1"], parts: [stateForm, inputsForm] };
   const names = [...[...initial.keys()].map((name) => `state/${name}`), ...argumentNames(inputsForm)];
   const program = await compileTrace(traceForm(params, names, stepOnce), options);
-  const state = new ResidentState(program, [...initial.values()].map(copyOf));
+  const state = new ResidentState(program, [...initial.values()].map(copyTensor));
   const readReport = resultReader(reported);
   let isDisposed = false;
 
@@ -218,14 +219,14 @@ export async function trainer<
   return {
     step(...given) {
       const leaves = state.advance(leavesFrom(inputsForm, given));
-      return readReport(leaves.map((leaf) => (typeof leaf === "object" ? copyOf(leaf as Stored) : leaf))) as Host<
+      return readReport(leaves.map((leaf) => (typeof leaf === "object" ? copyTensor(leaf as Stored) : leaf))) as Host<
         Traced<Out>
       >;
     },
     get steps() {
       return Number(current().at(-2)!.data[0]);
     },
-    weights: () => assembled(form, current().slice(0, tensors.size).map(copyOf)) as W,
+    weights: () => assembled(form, current().slice(0, tensors.size).map(copyTensor)) as W,
     checkpoint,
     save: (path) => writeFileAtomically(path, checkpoint()),
     restore: (source) => fromSource(source, restore),

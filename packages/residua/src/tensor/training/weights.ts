@@ -1,11 +1,11 @@
 // Arrays and objects of weights as safetensors, each tensor under the keys that lead to it, joined by dots.
 
-import { ResiduaError, showValue, type Tensor } from "@residua/runtime";
+import { copyTensor, ResiduaError, showValue, type Tensor } from "@residua/runtime";
 import { readWholeFile, writeFileAtomically } from "#files";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors.js";
 import { fail } from "../errors.js";
 import { assembled, type Form, forEachLeaf, formOf, namesOf } from "../trace/forms.js";
-import { checkedArray, copyOf, isArrayValue } from "../values/arrays.js";
+import { checkedArray, isArrayValue } from "../values/arrays.js";
 
 export interface NamedWeights {
   readonly form: Form;
@@ -36,7 +36,7 @@ export function matching(stored: Readonly<Record<string, Tensor>>, wanted: Reado
     const [expected, found] = [showTensor(like), showTensor(stored[name]!)];
     if (expected !== found)
       throw new ResiduaError(`expected ${expected} for the tensor ${name}, but the file has ${found}`);
-    return copyOf(stored[name]!);
+    return copyTensor(stored[name]!);
   });
 }
 

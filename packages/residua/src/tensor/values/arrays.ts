@@ -1,7 +1,7 @@
 // Tensors outside a program: plain objects around typed arrays.
 import { elementCount, isDType } from "@residua/ir-core";
-import { ARRAYS, type DType, mismatch, showValue, type Tensor } from "@residua/runtime";
-import { convertTensor, fillTensor } from "../../formats/convert.js";
+import { ARRAYS, type DType, showValue, type Tensor } from "@residua/runtime";
+import { convertTensor, fillTensor, unnest } from "../../formats/convert.js";
 import { isShape } from "../../formats/stored.js";
 import { fail, located } from "../errors.js";
 import type { PerAxis, Plus } from "./ranks.js";
@@ -53,23 +53,9 @@ export function checkedArray({ dtype, shape, data }: Tensor): Tensor {
   return { dtype, shape: [...shape], data };
 }
 
-export const copyOf = ({ dtype, shape, data }: Tensor): Tensor => ({
-  dtype,
-  shape: [...shape],
-  data: Reflect.construct(ARRAYS[dtype], [data]),
-});
-
 function fromNested(values: unknown, dtype: DType | undefined): Tensor {
-  const shape: number[] = [];
-  let level: unknown[] = [values];
-  while (Array.isArray(level[0])) {
-    const { length } = level[0];
-    const ragged = level.findIndex((item) => !Array.isArray(item) || item.length !== length);
-    if (ragged >= 0) mismatch("array", `rows of ${length} on axis ${shape.length}`, showValue(level[ragged]));
-    shape.push(length);
-    level = level.flat();
-  }
-  return fillTensor(checkedDType(dtype ?? defaultDType(level[0])), shape, (position) => level[position], "array");
+  const { shape, elements } = unnest(values, "array");
+  return fillTensor(checkedDType(dtype ?? defaultDType(elements[0])), shape, (position) => elements[position], "array");
 }
 
 /** From a number or nested arrays of them, as float32 unless told. */

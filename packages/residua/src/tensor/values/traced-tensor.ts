@@ -1,12 +1,12 @@
 // What a `Tensor` is at run time. Each method is one or a few Relay operators, which do the checking.
 import { type Atom, constant, printType, type TensorType, toBytes } from "@residua/ir-core";
 import { VAST } from "@residua/ops";
-import { type DType, showValue } from "@residua/runtime";
+import { copyTensor, type DType, showValue } from "@residua/runtime";
 import { fillTensor } from "../../formats/convert.js";
 import { checkOptions, fail, located } from "../errors.js";
 import { type Recorded, recording } from "../trace/recording.js";
 import { fieldsOf } from "../trace/tuples.js";
-import { checkedArray, checkedDType, copyOf, defaultDType, isArrayValue, isLiteral } from "./arrays.js";
+import { checkedArray, checkedDType, defaultDType, isArrayValue, isLiteral } from "./arrays.js";
 import {
   type Extent,
   extentOf,
@@ -19,7 +19,7 @@ import {
 } from "./size.js";
 
 /** The dtype that `value` has whatever stands beside it. */
-export const ownDType = (value: unknown): DType | undefined =>
+const ownDType = (value: unknown): DType | undefined =>
   value instanceof TracedTensor || isArrayValue(value) ? value.dtype : undefined;
 
 export const likelyDType = (value: unknown): DType =>
@@ -29,7 +29,8 @@ export const likelyDType = (value: unknown): DType =>
 export function operandAtom(value: unknown, wanted: DType = likelyDType(value)): Atom {
   if (value instanceof TracedTensor) return recording().use(value.recorded);
   if (value instanceof Size) return sizeAtom(value, wanted);
-  if (isArrayValue(value)) return recording().constantFor(value, () => constant(toBytes(copyOf(checkedArray(value)))));
+  if (isArrayValue(value))
+    return recording().constantFor(value, () => constant(toBytes(copyTensor(checkedArray(value)))));
   if (!isLiteral(value)) fail(`expected a tensor or a number, got ${showValue(value)}`);
   return constant(toBytes(located(() => fillTensor(wanted, [], () => value, "a literal"))));
 }
