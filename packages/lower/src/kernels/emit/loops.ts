@@ -158,7 +158,7 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
       ]);
       const rowRange = rangeOf(digits.at(-1)!, rowChunks, rowTiles);
       const blockRange = rangeOf(blockChunk, blockChunks, blocks);
-      const emit = () => emitStrip(digits, rowRange, blockRange);
+      const emit = () => emitStrip(digits.slice(0, -1), rowRange, blockRange);
       if (isOutlined) kernel.hot(emit);
       else emit();
     }),
