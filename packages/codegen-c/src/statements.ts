@@ -1,3 +1,5 @@
+// Loop IR's statements as C. Control flow is written with braces, `break` and `continue` where those reach, and with
+// `goto` where a jump leaves more than one loop or the nesting is too deep for a compiler.
 import {
   add,
   constantOf,

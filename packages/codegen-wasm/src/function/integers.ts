@@ -1,3 +1,5 @@
+// Integer operations with the results that the scalar IR defines. WebAssembly's own trap on some divisions, wrap their
+// shift counts and have no types below 32 bits, so each of those cases is made up here from other instructions.
 import {
   add,
   and,

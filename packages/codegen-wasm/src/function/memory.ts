@@ -1,3 +1,5 @@
+// Loads and stores. The literal part of an address goes into the instruction's immediate, so that the elements of a
+// register tile share one pointer and need no additions.
 import {
   add,
   byteWidth,

@@ -1,3 +1,6 @@
+// From a placed nest to a function. A product takes a shortcut where one pays; any other nest has its axes joined, a
+// register tile chosen and its constants packed to suit. The nest is then closed over its addresses and sizes, so that
+// layers which differ only in those share one function.
 import { type Expr, int, type LoopFunction, type Statement, type Variable, variable } from "@residua/ir-core";
 import { optimiseKernel } from "@residua/tir-passes";
 import { packConstants } from "./constants/pack.js";

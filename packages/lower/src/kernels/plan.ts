@@ -1,3 +1,6 @@
+// The way of one region: its tensors are shared, shrunk to what is read, and fused into stages. Each body of a stage is
+// then given a place in memory and flattened to a nest, which `actions.ts` turns into a call of a kernel. Tensors that
+// depend on constants alone get no stage, since they are computed when the constants are written.
 import {
   type Argsort,
   add,

@@ -1,3 +1,5 @@
+// The C source of the addon through which Node runs compiled programs. It loads each as a plain library, reserves its
+// address space so that memory grows without moving, and lends it a pool of threads.
 import { MACHINE_DECLARATION } from "@residua/codegen-c";
 import { MAX_THREADS } from "./cpus.js";
 import { THREAD_POOL_SOURCE } from "./thread-pool-source.js";

@@ -1,3 +1,6 @@
+// Runs a group band by band. Each thread takes a range of bands, and holds every internal buffer as a window of rows in
+// its own scratch memory. At a new band the rows that overlap the last one are moved to the top of the window, and each
+// member, narrowed to the rows that are missing, runs as an ordinary kernel.
 import {
   add,
   byteWidth,
@@ -128,7 +131,7 @@ export function emitBands(
   const { starts, bytes } = scratchOf(group, target.threads);
   const grid = [...last.outer.map((axis) => extentOf({ ...last, axis })), ceilDiv(extent, height)];
   const slides = [...windows.values()].some(overlaps);
-  const isEven = (constantOf(extent) ?? 0.5) % height === 0;
+  const isEven = extent.kind === "literal" && Number(extent.value) % height === 0;
   const cyclesOf = ({ nest }: PlacedNest) =>
     (stepsOf(allAxes(nest)) * (factorsOf(nest) ? 2.5 : 8)) / target.vectorBytes;
   const cycles = members.reduce((sum, { placed }) => sum + cyclesOf(placed), 0);

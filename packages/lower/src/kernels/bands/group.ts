@@ -53,6 +53,8 @@ export interface Traffic {
 }
 
 const MOST_MEMBERS = 40;
+/** The share of the second-level cache that a band may fill. */
+const CACHE_SHARE = 0.6;
 /** With threads a smaller buffer is worth it, since a band also saves a barrier and keeps its rows on one core. */
 const leastWorthKeeping = ({ l2Bytes, threads }: Target) => l2Bytes / (threads > 1 ? 16 : 4);
 
@@ -136,7 +138,7 @@ function grow(last: Member, traffic: Traffic, target: Target): (Group & { saved:
   const extent = estimate(nest.axes.find((axis) => axis.variable === last.axis)!.extent);
   const members = new Map([[last.placed, last]]);
   const windows = new Map<Buffer, Window>();
-  const budget = target.l2Bytes * 0.6;
+  const budget = target.l2Bytes * CACHE_SHARE;
   const rowBytes = (buffer: Owned, window: Window) => estimate(window.stride) * byteWidth(buffer.dtype);
   // What a band holds in cache: a part that grows with its height, and a part that does not.
   let perRow = 2 * estimate(nest.output.strides.get(last.axis!) ?? int(1)) * byteWidth(nest.output.dtype);

@@ -5,6 +5,7 @@ import {
   type DType,
   type Expr,
   eq,
+  FALSE,
   guarded,
   isFloat,
   le,
@@ -58,7 +59,7 @@ export function emitArgsort(code: StatementBuilder, line: SortedLine): void {
           code.assign(side, add(side, 1));
         };
         const overtakes = line.descending ? isBelow(keyAt(left), keyAt(right)) : isBelow(keyAt(right), keyAt(left));
-        const takesLeft = guarded(le(end, right), TRUE, guarded(lt(left, middle), not(overtakes), not(TRUE)));
+        const takesLeft = guarded(le(end, right), TRUE, guarded(lt(left, middle), not(overtakes), FALSE));
         code.if(takesLeft, take(left), take(right));
       });
       code.assign(start, end);

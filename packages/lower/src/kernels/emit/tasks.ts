@@ -1,6 +1,7 @@
 import {
   add,
   cast,
+  declaredBy,
   div,
   type Expr,
   type ExprLike,
@@ -128,7 +129,7 @@ function freeIn(body: readonly Statement[], bound: readonly Variable[]) {
   };
   forEachStatement(body, (s) => {
     for (const operand of operandsOf(s)) forEachPart(operand, note);
-    if (s.kind === "let" || s.kind === "for") known.add(s.variable);
+    for (const declared of declaredBy(s)) known.add(declared);
   });
   return { variables: free, sizes };
 }

@@ -11,6 +11,7 @@ import {
   type Expr,
   type ExprLike,
   int,
+  isFloat,
   load,
   min,
   mul,
@@ -67,6 +68,8 @@ type Pointers = ReadonlyMap<Access, Expr>;
 
 export const advanced = (address: Expr, elements: ExprLike, access: Access): Expr =>
   offset(address, mul(elements, byteWidth(access.dtype)));
+
+export const pastFloats = (address: Expr, count: ExprLike): Expr => offset(address, mul(count, byteWidth("float32")));
 
 /** Emits tiles of a nest whose accesses all have an address. */
 export class TileEmitter {
@@ -202,7 +205,7 @@ export class TileEmitter {
     );
     const pointers = new Map([...corners].map(([read, corner]) => [read, code.mutable(read.handle.name, corner)]));
     const prefetch = this.prefetcher(tile, corners);
-    const rounds = reducer === "sum" && term.type !== "float64" && term.type.includes("float");
+    const rounds = reducer === "sum" && isFloat(term.type) && term.type !== "float64";
     const termsFrom = (depth: number) => loops.slice(depth).reduce((terms, loop) => terms * estimate(loop.most), 1);
     const travel = (loop: ReductionLoop | undefined, read: Access, steps: ExprLike) =>
       loop ? mul(steps, mul(loop.step, strideOf(read, loop.axis))) : int(0);

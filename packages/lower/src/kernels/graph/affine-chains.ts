@@ -33,6 +33,8 @@ interface Chain {
 
 /** Past this many terms, one multiplication more is lost among them. */
 const MOST_TERMS = 128;
+/** A literal further from 1 than this power of two could make a folded weight overflow or vanish. */
+const MOST_EXPONENT = 40;
 const ONE = literal("float32", 1);
 const ROUNDING = new Set(["floor", "ceil", "trunc", "nearest"]);
 
@@ -71,7 +73,7 @@ export function foldAffineChains(body: Body, isKnown: (tensor: Tensor) => boolea
   const isPlain = (index: Expr) => index.kind === "literal" || fixed.has(index);
   const isConstant = (e: Expr) =>
     (e.kind === "read" && isKnown(e.tensor) && e.indices.every(isPlain)) ||
-    (e.kind === "literal" && Math.abs(Math.log2(Math.abs(Number(e.value)))) < 40);
+    (e.kind === "literal" && Math.abs(Math.log2(Math.abs(Number(e.value)))) < MOST_EXPONENT);
   const [weights, data] = isConstant(term.b) ? [term.b, term.a] : [term.a, term.b];
   const uses = partsOf([body.value]);
   if (weights.kind !== "read" || !isConstant(weights) || [...uses.keys()].some(isDiscontinuous)) return body;

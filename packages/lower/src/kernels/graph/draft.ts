@@ -1,3 +1,6 @@
+// A kernel grows by absorbing definitions. Each read in what it absorbs becomes a stand-in variable, and is reported as
+// a `Use`. Fusion may later redefine that stand-in as the body of the tensor, whose own reads get stand-ins in turn. So
+// nothing is substituted until `finish`, and a chain of operators costs time in proportion to its length.
 import { Analyser } from "@residua/arith";
 import {
   type Axis,

@@ -22,6 +22,8 @@ import { estimate, estimateCount } from "../extent.js";
 const ELEMENTS_IN_PART = 1 << 16;
 const FEWEST_TERMS_IN_PART = 128;
 const FEWEST_PARTS = 4;
+/** How often each element of a factor must be multiplied before keeping it in cache matters. */
+const FEWEST_REREADS = 16;
 
 /** The most steps of `extent`, up to `wanted`, that divide it. */
 function stepsInPart(extent: Expr, wanted: number): number {
@@ -47,7 +49,7 @@ export function inParts(tensor: Compute, keep: (parts: Compute) => Tensor): Comp
 
   const perStep = factors.reduce((count, factor) => count + estimateCount(factor.shape.slice(1)), 0);
   const steps = stepsInPart(extent, ELEMENTS_IN_PART / perStep);
-  const isReread = outputs * terms >= 16 * perStep;
+  const isReread = outputs * terms >= FEWEST_REREADS * perStep;
   const isLong = estimate(extent) * perStep >= FEWEST_PARTS * ELEMENTS_IN_PART && estimate(extent) >= 2 * steps;
   if (!isReread || !isLong || steps * terms < FEWEST_TERMS_IN_PART || outputs > steps * perStep) return tensor;
 

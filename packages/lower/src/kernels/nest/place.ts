@@ -1,3 +1,6 @@
+// Settles the layout of a body's result and the axis of its vectors together. Where a reader or a neighbour has already
+// fixed the layout, the vectors adapt. Where they cannot, a factor is copied into another order before the nest, or the
+// result is copied after it.
 import {
   type Axis,
   constantOf,

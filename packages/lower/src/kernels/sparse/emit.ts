@@ -8,7 +8,6 @@ import {
   cast,
   ceilDiv,
   type Expr,
-  type ExprLike,
   eq,
   extentsOf,
   ge,
@@ -32,14 +31,13 @@ import { coverVectors, type Run, SINGLE } from "../emit/cover.js";
 import { digitsOf, forTiles } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
 import { scratchStride } from "../emit/tasks.js";
-import { addressOf, TileEmitter } from "../emit/tile.js";
+import { addressOf, pastFloats, TileEmitter } from "../emit/tile.js";
 import { estimate } from "../extent.js";
 import { dataAndWeights, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import type { SparsePlan } from "./plan.js";
 
 /** A value, and the distance in bytes from the start of a panel to its weights. */
 const ENTRY_BYTES = 8;
-const floats = (address: Expr, elements: ExprLike) => offset(address, mul(elements, 4));
 
 function scratchLayout(nest: Nest, { batch, span, lanes, vectors }: SparsePlan) {
   const depth = stepsOf(nest.reduction!.axes);
@@ -94,11 +92,11 @@ export function emitSparse(kernel: KernelBuilder, nest: Nest, plan: SparsePlan, 
         (sum, axis, i) => add(sum, mul(steps[i]!, strideOf(data, axis.variable))),
         int(0),
       );
-      const corner = code.let("corner", floats(addressOf(data), start));
+      const corner = code.let("corner", pastFloats(addressOf(data), start));
       code.range("slot", 0, count, (slot) => {
         const point = [...pointOf(add(first, slot))];
         const within = point.reduce<Expr>((sum, [axis, at]) => add(sum, mul(at, strideOf(data, axis))), int(0));
-        const from = code.mutable("from", floats(corner, within));
+        const from = code.mutable("from", pastFloats(corner, within));
         const place = code.mutable("place", cast("int32", mul(piece, span * width * 4)));
         code.for("k", span / together, () => {
           for (let i = 0; i < together; i++) {
@@ -107,7 +105,7 @@ export function emitSparse(kernel: KernelBuilder, nest: Nest, plan: SparsePlan, 
             code.store(entry, 1, add(place, i * width * 4));
             code.assign(entry, offset(entry, mul(cast("index", ge(bits, threshold)), ENTRY_BYTES)));
           }
-          code.assign(from, floats(from, together));
+          code.assign(from, pastFloats(from, together));
           code.assign(place, add(place, together * width * 4));
         });
         const used = sub(bitcast("index", entry), bitcast("index", memory));
@@ -123,13 +121,13 @@ export function emitSparse(kernel: KernelBuilder, nest: Nest, plan: SparsePlan, 
     unrolledAxis: undefined,
   });
   const multiply = (first: Expr, count: Expr, memory: Expr, run: Run, column: Expr, block: Expr) => {
-    const panel = code.let("panel", floats(addressOf(weights), mul(block, weights.panelStride!)));
+    const panel = code.let("panel", pastFloats(addressOf(weights), mul(block, weights.panelStride!)));
     const start = code.mutable("start", entriesIn(memory));
     code.for("piece", pieces, (piece) =>
       code.range("slot", 0, count, (slot) => {
         const used = load("int32", endsIn(memory), add(mul(piece, batch), slot));
         const end = code.let("end", offset(memory, cast("index", used)));
-        const partial = code.let("partial", floats(memory, mul(slot, width)));
+        const partial = code.let("partial", pastFloats(memory, mul(slot, width)));
         const emitLane = (lane: Expr) => {
           const inPanel = (vector: number) => add(lane, vector * lanes);
           const sums: Variable[] = run.offsets.map(() => code.mutable("sum", literal("float32", 0)));

@@ -22,16 +22,14 @@ import { coverVectors, evenly, SINGLE } from "../emit/cover.js";
 import { digitsOf, emitLoops } from "../emit/loops.js";
 import type { KernelBuilder } from "../emit/tasks.js";
 import { scratchStride } from "../emit/tasks.js";
-import { addressOf, TileEmitter } from "../emit/tile.js";
+import { addressOf, pastFloats, TileEmitter } from "../emit/tile.js";
 import { estimate, staticFactor, times } from "../extent.js";
-import { type Access, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
+import { type Access, extentAlong, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import { chooseSchedule } from "../schedule/choose.js";
 import { lanesFor } from "../schedule/register-tile.js";
 import { channelAxesOf, phaseAxesOf, pointsOf, type Side, type WinogradPlan } from "./plan.js";
 import { LINE, productNest, type ScratchLayout, scratchLayout } from "./products.js";
 import { transformInput, transformOutput } from "./transforms.js";
-
-const floats = (address: Expr, elements: ExprLike) => offset(address, mul(elements, 4));
 
 type Corner = ReadonlyMap<Variable, Expr>;
 
@@ -64,7 +62,7 @@ class TransformEmitter {
   }
 
   extentOf(axis: Variable | undefined): Expr {
-    return this.nest.axes.find((own) => own.variable === axis)?.extent ?? int(1);
+    return extentAlong(this.nest.axes, axis);
   }
 
   private isWhole({ line, size, dilation }: Side): boolean {
@@ -123,7 +121,7 @@ class TransformEmitter {
       [...point].reduce<Expr>((sum, [axis, at]) => add(sum, mul(at, strideOf(image, axis))), int(0));
     const transform = (data: Expr[]) => transformInput(data, this.name);
     this.forTiles(first, (slot, corner) => {
-      const pixels = code.let("pixels", floats(addressOf(image), distance(corner)));
+      const pixels = code.let("pixels", pastFloats(addressOf(image), distance(corner)));
       // A tile that overhangs the image repeats its edge, and the outputs that this spoils are never stored.
       const step = (side: Side, at: ExprLike) => {
         const { line, taps, dilation } = side;
@@ -139,15 +137,18 @@ class TransformEmitter {
           other,
           others.map((axis) => axis.extent),
         );
-        const start = code.let("start", floats(pixels, distance(others.map((axis, i) => [axis.variable, digits[i]!]))));
+        const start = code.let(
+          "start",
+          pastFloats(pixels, distance(others.map((axis, i) => [axis.variable, digits[i]!]))),
+        );
         code.for("vector", run!.count, (vector) => {
           const channel = code.let("channel", run!.start(vector));
-          const to = code.let("to", floats(inputs, add(add(mul(slot, depth), mul(other, channels)), channel)));
-          const row = (at: Expr) => floats(start, add(step(plan.far, at), channel));
+          const to = code.let("to", pastFloats(inputs, add(add(mul(slot, depth), mul(other, channels)), channel)));
+          const row = (at: Expr) => pastFloats(start, add(step(plan.far, at), channel));
           if (rows === 1) return this.pass(1, run!.lanes, row, places, transform, () => to, inputPlane);
-          this.pass(rows, run!.lanes, row, places, transform, (at) => floats(half, mul(at, columns * LINE)), LINE);
+          this.pass(rows, run!.lanes, row, places, transform, (at) => pastFloats(half, mul(at, columns * LINE)), LINE);
           const [from, into] = [LINE, inputPlane].map(
-            (apart, i) => (at: Expr) => floats([half, to][i]!, mul(at, apart)),
+            (apart, i) => (at: Expr) => pastFloats([half, to][i]!, mul(at, apart)),
           );
           this.pass(columns, run!.lanes, from!, evenly(rows, columns * LINE), transform, into!, columns * inputPlane);
         });
@@ -166,17 +167,17 @@ class TransformEmitter {
     const outputs = { ...SINGLE[0]!, offsets: evenly(near.size, near.dilation) };
     this.forTiles(first, (slot, corner) =>
       code.for("vector", width / lanes, (vector) => {
-        const source = code.let("source", floats(products, add(mul(slot, width), mul(vector, lanes))));
+        const source = code.let("source", pastFloats(products, add(mul(slot, width), mul(vector, lanes))));
         const left = (side: Side) => sub(this.extentOf(side.line), corner.get(side.line!)!);
         if (rows > 1) {
           const [from, into] = [productPlane, LINE].map(
-            (apart, i) => (at: Expr) => floats([source, half][i]!, mul(at, apart)),
+            (apart, i) => (at: Expr) => pastFloats([source, half][i]!, mul(at, apart)),
           );
           const transform = (values: Expr[]) => transformOutput(far.size, values, this.name);
           this.pass(columns, lanes, from!, evenly(rows, columns * productPlane), transform, into!, columns * LINE);
         }
         code.for("row", this.isWhole(far) ? far.size : min(far.size, ceilDiv(left(far), far.dilation)), (row) => {
-          const from = rows > 1 ? code.let("from", floats(half, mul(row, columns * LINE))) : source;
+          const from = rows > 1 ? code.let("from", pastFloats(half, mul(row, columns * LINE))) : source;
           const origin = new Map([...corner, ...block]).set(
             outputChannel,
             add(block.get(outputChannel)!, mul(vector, lanes)),
@@ -214,13 +215,13 @@ export function emitWinograd(kernel: KernelBuilder, nest: Nest, plan: WinogradPl
   const tasksPerThread = estimate(batches) >= 16 * target.threads ? 2 : 1;
   kernel.share(mul(batches, blocks), shared, tasksPerThread, (from, to, thread) => {
     const half = code.let("half", offset(scratch, mul(thread, scratchStride(layout.bytes, target))));
-    const inputs = code.let("inputs", floats(half, points * LINE));
-    const products = code.let("products", floats(inputs, points * inputPlane));
+    const inputs = code.let("inputs", pastFloats(half, points * LINE));
+    const products = code.let("products", pastFloats(inputs, points * inputPlane));
     code.range("item", from, to, (item) => {
       const [number, block] = digitsOf(code, item, [batches, int(blocks)]) as [Expr, Expr];
       const first = code.let("first", mul(number, batch));
       code.if(or(eq(item, from), eq(block, 0)), () => kernel.hot(() => transforms.transformImage(first, inputs, half)));
-      const filters = code.let("filters", floats(addressOf(filter), mul(block, floatsPerBlock)));
+      const filters = code.let("filters", pastFloats(addressOf(filter), mul(block, floatsPerBlock)));
       const product = productNest(plan, layout, inputs, filters, products);
       const orientation = { template: "contraction", vectorAxis: product.axes[2]!.variable } as const;
       const schedule = chooseSchedule(product, orientation, false, target);
