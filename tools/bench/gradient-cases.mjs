@@ -47,6 +47,7 @@ export const GRADIENT_CASES = {
   "max pool 3x3, stride 2": pool("max", "pool_size=[3], strides=[2], padding=[1]"),
   "max pool 3x3": pool("max", "pool_size=[3], padding=[1]"),
   "max pool 3x3, stride 3, dilation 2": pool("max", "pool_size=[3], strides=[3], dilation=[2]"),
+  "max pool 5x5": pool("max", "pool_size=[5], padding=[2]"),
   "average pool 2x2, stride 2": pool("avg", "pool_size=[2], strides=[2]"),
   "average pool 3x3, stride 2": pool("avg", "pool_size=[3], strides=[2], padding=[1]"),
   "average pool 3x3": pool("avg", "pool_size=[3], padding=[1]"),

@@ -123,6 +123,8 @@ const REDUCING: Case[] = [
   ["nn.cross_entropy(%a, %b)", [2, 3], [2, 3]],
   ["nn.cross_entropy_with_logits(%a, %b)", [2, 3], [2, 3]],
   ["nn.dropout(%a).0", [3]],
+  ["nn.global_max_pool2d(%a)", [1, 2, 5, 6]],
+  ["nn.max_pool2d(%a, pool_size=[5], strides=[2], padding=[2])", [1, 2, 6, 7]],
   ['nn.global_max_pool2d(%a, layout="NHWC")', [1, 2, 2, 3]],
 ];
 

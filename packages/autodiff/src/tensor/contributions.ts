@@ -18,7 +18,7 @@ import {
 import { conjunctsOf, isIndexOnly, type Scope } from "../graph/scope.js";
 import { extractTensor } from "../zeros/extract.js";
 import { elementOf } from "../zeros/inline.js";
-import { reducerShare } from "./reducer-rules.js";
+import { reducerShare, winningRead } from "./reducer-rules.js";
 import { binaryShares, type Share, unaryShares } from "./scalar-rules.js";
 
 /** At each point of a scope, `value` is added to the adjoint of one element of a tensor. */
@@ -101,7 +101,9 @@ export class Contributions {
     else if (e.kind === "mulAdd") this.descend(add(mul(e.a, e.b), e.c), y, d, way);
     else if (e.kind === "reduce") {
       const result = y === e && e.reducer !== "sum" ? extractTensor(e.reducer, e, way) : y;
-      this.pass(reducerShare(e, result, d, way), { ...way, axes: [...way.axes, ...e.axes], reduced: true });
+      const winner = winningRead(e, result, way);
+      if (winner) this.pass({ operand: winner, adjoint: d }, { ...way, reduced: true });
+      else this.pass(reducerShare(e, result, d, way), { ...way, axes: [...way.axes, ...e.axes], reduced: true });
     } else if (e.kind === "select") {
       const arm = (operand: Expr, holds: Expr) => {
         if (!e.lazy && !isIndexOnly(holds)) this.pass({ operand, adjoint: d, mask: holds }, way);

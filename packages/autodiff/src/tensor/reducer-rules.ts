@@ -2,6 +2,7 @@ import {
   type Axis,
   allOf,
   cast,
+  constantOf,
   div,
   type Expr,
   eq,
@@ -11,6 +12,7 @@ import {
   instantiate,
   lift,
   lt,
+  min,
   mul,
   ne,
   not,
@@ -69,6 +71,26 @@ function productOfOthers(e: Reduce, scope: Scope): Expr {
   );
 }
 
+/** The position of the first term of `e` that equals its result `y`. */
+function winnerOf(e: Reduce, y: Expr, scope: Scope): Expr {
+  const position = cast("int32", positionIn(e.axes));
+  return extractTensor("winner", reduceLike(e, "min", select(isPeak(e.body, y), position, 2 ** 31 - 1)), scope);
+}
+
+/** With this many terms, going straight to the winner is cheaper than asking each term whether it won. */
+const FEWEST_TERMS_TO_SKIP = 25;
+
+/** The one element that a long `firstMax` over whole axes gives its adjoint to. */
+export function winningRead(e: Reduce, y: Expr, scope: Scope): Expr | undefined {
+  const count = constantOf(pointCount(e.axes)) ?? 0;
+  if (e.reducer !== "firstMax" || e.body.kind !== "read" || count < FEWEST_TERMS_TO_SKIP) return undefined;
+  // Sliding windows have about as many winners as elements, and a gather takes those a vector at a time.
+  if (e.body.indices.some(({ kind }) => kind === "binary")) return undefined;
+  // A caller of `adjoint` may pass a result that no term equals.
+  const winner = cast("index", min(winnerOf(e, y, scope), count - 1));
+  return instantiate(e.body, unflatten(e.axes, winner));
+}
+
 /** What each term of the reduction `e` receives, from its result `y` and that result's adjoint `d`. */
 export function reducerShare(e: Reduce, y: Expr, d: Expr, scope: Scope): Share {
   const operand = e.body;
@@ -80,11 +102,8 @@ export function reducerShare(e: Reduce, y: Expr, d: Expr, scope: Scope): Share {
       const others = productOfOthers(e, { axes: scope.axes, guards: [...scope.guards, not(divides)] });
       return { operand, adjoint: mul(d, guarded(divides, div(y, operand), others)) };
     }
-    case "firstMax": {
-      const position = cast("int32", positionIn(e.axes));
-      const first = reduceLike(e, "min", select(isPeak(operand, y), position, 2 ** 31 - 1));
-      return { operand, adjoint: d, mask: eq(extractTensor("winner", first, scope), position) };
-    }
+    case "firstMax":
+      return { operand, adjoint: d, mask: eq(winnerOf(e, y, scope), cast("int32", positionIn(e.axes))) };
     case "max":
     case "min": {
       const ties = extractTensor("ties", reduceLike(e, "sum", select(isPeak(operand, y), lift(1, e), 0)), scope);
