@@ -1,35 +1,29 @@
 import {
   checkModule,
-  type Diagnostic,
   elementCount,
   inferTypes,
   type Module,
+  orRefuse,
   parseModule,
   type TensorValue,
   tensorOfElements,
 } from "@residua/ir-core";
 import { OPERATORS, typeRules } from "@residua/ops";
 import { interpret, monomorphise, type Value } from "@residua/relay-pe";
-import * as E from "fp-ts/lib/Either.js";
 import { type AdjointOptions, expandGradients, withAdjoints } from "../src/index.js";
-
-export function right<A>(result: E.Either<Diagnostic, A>): A {
-  if (E.isLeft(result)) throw new Error(result.left.message);
-  return result.right;
-}
 
 const rules = typeRules(withAdjoints(OPERATORS));
 export const load = (source: string): Module =>
-  right(monomorphise(right(inferTypes(right(parseModule(source)), rules))));
+  orRefuse(monomorphise(orRefuse(inferTypes(orRefuse(parseModule(source)), rules))));
 
 export type Run = (entry: string, ...args: Value[]) => Value;
 
 /** Expands the gradients of `source`, checks the result's scopes and types, and interprets it. */
 export function runner(source: string, options: AdjointOptions = {}): Run {
   const operators = withAdjoints(OPERATORS, options);
-  const module = right(expandGradients(load(source), operators));
-  right(checkModule(module, typeRules(operators)));
-  return (entry, ...args) => right(interpret(module, args, { operators, entry }));
+  const module = orRefuse(expandGradients(load(source), operators));
+  orRefuse(checkModule(module, typeRules(operators)));
+  return (entry, ...args) => orRefuse(interpret(module, args, { operators, entry }));
 }
 
 /** Numbers spread over 0 to 1, the same for each seed. */

@@ -4,6 +4,7 @@ import {
   add,
   constantOf,
   type Expr,
+  jumps,
   type Label,
   type LoopFunction,
   lane,
@@ -30,7 +31,7 @@ interface Nearest {
   readonly continue?: Label | undefined;
 }
 
-const endsInJump = (body: Body) => ["break", "continue", "return", "abort"].includes(body.at(-1)?.kind ?? "");
+const endsInJump = (body: Body) => body.length > 0 && jumps(body.at(-1)!);
 
 export class StatementPrinter {
   private readonly expressions: ExpressionPrinter;

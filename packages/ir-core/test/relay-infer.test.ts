@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { checkModule, PRELUDE_FUNCTIONS, printModule, printType, typesInText } from "../src/index.js";
-import { RULES, refusal, resultType, typed, unwrap } from "./relay.js";
+import { checkModule, orRefuse, PRELUDE_FUNCTIONS, printModule, printType, typesInText } from "../src/index.js";
+import { RULES, refusal, resultType, typed } from "./relay.js";
 
 const GOOD: [text: string, type: string][] = [
   ["def @main() { (@id(1), @id(1f)) }", "(int32, float32)"],
@@ -28,7 +28,7 @@ describe.each(GOOD)("%s", (text, type) => {
 
   test("passes the checker, and prints as a program that prints the same", () => {
     const module = typed(text);
-    unwrap(checkModule(module, RULES));
+    orRefuse(checkModule(module, RULES));
     expect(printModule(typed(printModule(module)))).toBe(printModule(module));
   });
 });
@@ -59,14 +59,14 @@ test("the checker finds a local that is bound twice", () => {
   const module = typed("def @main(%x: int) { %x + 1 }");
   const main = module.functions.get("main")!;
   const body = { ...main.body, bindings: [...main.body.bindings, ...main.body.bindings] };
-  expect(() => unwrap(checkModule({ ...module, functions: new Map([["main", { ...main, body }]]) }, RULES))).toThrow(
+  expect(() => orRefuse(checkModule({ ...module, functions: new Map([["main", { ...main, body }]]) }, RULES))).toThrow(
     "bound twice",
   );
 });
 
 test("an editor gets the type at each place", () => {
   const text = "def @main(%x: float32) { let %y = %x < 1f; %y }";
-  const types = unwrap(typesInText(text, RULES));
+  const types = orRefuse(typesInText(text, RULES));
   const at = (part: string) => printType(types.find(({ span }) => span.column === text.lastIndexOf(part) + 1)!.type);
   expect([at("%x"), at("<"), at("%y")]).toEqual(["float32", "bool", "bool"]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { checkModule, printModule } from "../src/index.js";
-import { RULES, refusal, typed, unwrap } from "./relay.js";
+import { checkModule, orRefuse, printModule } from "../src/index.js";
+import { RULES, refusal, typed } from "./relay.js";
 
 const times = (count: number, each: (i: number) => string) => Array.from({ length: count }, (_, i) => each(i)).join("");
 const main = (body: string) => `def @main(%x0: int32) { ${body} }`;
@@ -18,7 +18,7 @@ test.each([
   ["branches", branches(4000)],
 ])("%s go through every step without the call stack, and stay linear in size", (_, text) => {
   const module = typed(text);
-  unwrap(checkModule(module, RULES));
+  orRefuse(checkModule(module, RULES));
   expect(printModule(module).length).toBeLessThan(20 * text.length);
 });
 

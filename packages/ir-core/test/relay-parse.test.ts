@@ -6,12 +6,13 @@ import {
   constant,
   DTYPES,
   type Module,
+  orRefuse,
   parseModule,
   printModule,
   renderDiagnostic,
   type TensorBytes,
 } from "../src/index.js";
-import { refusal, reprinted, resultType, unwrap } from "./relay.js";
+import { refusal, reprinted, resultType } from "./relay.js";
 
 const main = (body: string, params = "%a: int32, %b: int32, %t: ((int32, int32), int32)") =>
   `def @main(${params}) { ${body} }`;
@@ -87,7 +88,7 @@ describe("constants", () => {
       const result = constant(tensor);
       const fn = { typeParams: [], params: [], resultType: result.type, body: { bindings: [], result } };
       const text = printModule({ types: new Map(), functions: new Map([["main", fn]]) });
-      expect(constantOf(unwrap(parseModule(text)))).toEqual(tensor);
+      expect(constantOf(orRefuse(parseModule(text)))).toEqual(tensor);
     });
     fc.assert(property, { seed: 1, numRuns: 1500 });
   });

@@ -1,8 +1,8 @@
 import * as E from "fp-ts/lib/Either.js";
 import {
-  type Diagnostic,
   inferTypes,
   type Module,
+  orRefuse,
   parseModule,
   printDim,
   printModule,
@@ -25,15 +25,10 @@ export const RULES: TypeRules = {
   },
 };
 
-export function unwrap<A>(result: E.Either<Diagnostic, A>): A {
-  if (E.isLeft(result)) throw new Error(result.left.message);
-  return result.right;
-}
-
 const load = (text: string) => E.flatMap(parseModule(text), (module) => inferTypes(module, RULES));
 
-export const typed = (text: string): Module => unwrap(load(text));
-export const reprinted = (text: string): string => printModule(unwrap(parseModule(text)));
+export const typed = (text: string): Module => orRefuse(load(text));
+export const reprinted = (text: string): string => printModule(orRefuse(parseModule(text)));
 export const resultType = (text: string): string => printType(typed(text).functions.get("main")!.resultType);
 
 /** `LINE:COLUMN: message`, or nothing for a good program. */

@@ -1,7 +1,7 @@
 export { attributesKey, isExpr, isList, mapAttributes, someAttribute } from "./attributes.js";
 export { evaluateOperator, type OperandValue } from "./evaluate/call.js";
 export { evaluateExtent, evaluateTensors, type Sizes } from "./evaluate/graph.js";
-export { broadcastShapes, sameExtent, showShape, simplified, VAST } from "./extents.js";
+export { axisIn, broadcastShapes, sameExtent, showShape, simplified, VAST } from "./extents.js";
 export * from "./operator.js";
 export { OPERATORS } from "./operators.js";
 export { exactQuotient } from "./polynomial.js";

@@ -4,6 +4,7 @@ import {
   forEachBlock,
   inferTypes,
   type Module,
+  orRefuse,
   parseModule,
   type TensorValue,
   type Term,
@@ -17,21 +18,16 @@ import { type Budgets, interpret, partiallyEvaluate, removeDeadCode, type Trace,
 export const operators = OPERATORS;
 const rules = typeRules(operators);
 
-export function right<A>(result: E.Either<Diagnostic, A>): A {
-  if (E.isLeft(result)) throw new Error(result.left.message);
-  return result.right;
-}
-
 export const messageOf = (result: E.Either<Diagnostic, unknown>): string =>
   E.isLeft(result) ? result.left.message : "";
-export const load = (source: string): Module => right(inferTypes(right(parseModule(source)), rules));
+export const load = (source: string): Module => orRefuse(inferTypes(orRefuse(parseModule(source)), rules));
 
 export function checked(module: Module): Module {
-  right(checkModule(module, rules));
+  orRefuse(checkModule(module, rules));
   return module;
 }
 
-export const run = (module: Module, ...args: Value[]): Value => right(interpret(module, args, { operators }));
+export const run = (module: Module, ...args: Value[]): Value => orRefuse(interpret(module, args, { operators }));
 export const int = (value: number): TensorValue => tensorOfElements("int32", [], [value]);
 export const bool = (value: boolean): TensorValue => tensorOfElements("bool", [], [Number(value)]);
 export const floats = (...values: number[]): TensorValue => tensorOfElements("float32", [values.length], values);
@@ -39,7 +35,7 @@ export const list = (items: readonly Value[]): Value =>
   items.reduceRight<Value>((rest, item) => ({ ctor: "Cons", fields: [item, rest] }), { ctor: "Nil", fields: [] });
 
 export function evaluated(module: Module, budgets: Partial<Budgets> = {}, explain?: (trace: Trace) => void): Module {
-  return checked(removeDeadCode(checked(right(partiallyEvaluate(module, { operators, budgets, explain })))));
+  return checked(removeDeadCode(checked(orRefuse(partiallyEvaluate(module, { operators, budgets, explain })))));
 }
 
 /** The residual of `source`, which must agree with it on each list of arguments. */

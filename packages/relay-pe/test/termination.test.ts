@@ -1,7 +1,7 @@
-import { printModule } from "@residua/ir-core";
+import { orRefuse, printModule } from "@residua/ir-core";
 import { expect, test } from "vitest";
 import { type Budgets, bindConstants, printTrace, type Trace, type TraceNode } from "../src/index.js";
-import { bool, count, evaluated, floats, int, list, load, residualOf, right, run } from "./modules.js";
+import { bool, count, evaluated, floats, int, list, load, residualOf, run } from "./modules.js";
 
 const STAMPS_ALONE = { freeSteps: 0 };
 
@@ -147,7 +147,7 @@ test("a search of a long known list does not nest as deeply as the list is long"
     }
     def @main(%items: List[int32], %x: int32) { @has(%items, %x) }`;
   const items = list(Array.from({ length: 5000 }, (_, i) => int(i)));
-  const residual = evaluated(right(bindConstants(load(source), new Map([["items", items]]))));
+  const residual = evaluated(orRefuse(bindConstants(load(source), new Map([["items", items]]))));
   expect(count(residual, "match", "construct")).toBe(0);
   expect(run(load(printModule(residual)), int(4999))).toEqual(bool(true));
 });

@@ -13,6 +13,4 @@ export const canSpeculate = (e: Expr): boolean => !somePart(e, needsItsGuard);
 export const writesMemory = (s: Statement): boolean =>
   s.kind === "store" || s.kind === "call" || s.kind === "parallel" || s.kind === "copy" || s.kind === "clear";
 
-/** Whether control never reaches the statement after `s`. */
-export const jumps = (s: Statement): boolean =>
-  s.kind === "break" || s.kind === "continue" || s.kind === "return" || s.kind === "abort";
+export const isLoad = (e: Expr): boolean => e.kind === "load";

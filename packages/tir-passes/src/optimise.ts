@@ -1,6 +1,7 @@
-import { type Expr, type LoopFunction, type Statement, someOperandPart, type Target } from "@residua/ir-core";
+import { type LoopFunction, type Statement, someOperandPart, type Target } from "@residua/ir-core";
 import { shareAddresses } from "./addresses.js";
 import { eliminateCommonSubexpressions, type NormalForm } from "./cse/eliminate.js";
+import { isLoad } from "./effects.js";
 import { hoistInvariants } from "./hoist.js";
 import { holdsRegisterTile } from "./loop-summary.js";
 import { type Pass, same, someStatement } from "./rewrite.js";
@@ -18,7 +19,6 @@ export interface OptimiseOptions {
   readonly timed?: <A>(pass: string, work: () => A) => A;
 }
 
-const isLoad = (e: Expr) => e.kind === "load";
 const doesOwnWork = (s: Statement) =>
   s.kind === "store" ||
   s.kind === "return" ||

@@ -3,9 +3,11 @@ import {
   type DataDefinition,
   dataType,
   type Func,
+  fieldTypesOf,
   type Global,
   globalAtom,
   type Module,
+  Names,
   substituteTypes,
   type Type,
   type TypeParameter,
@@ -25,29 +27,17 @@ export interface OpenType {
 export class Draft {
   readonly types: Map<string, DataDefinition>;
   readonly functions: Map<string, Func>;
-  /** For each name in use, the next suffix to try. */
-  private readonly names = new Map<string, number>();
+  private readonly names: Names;
 
   constructor(private readonly original: Module) {
     this.types = new Map(original.types);
     this.functions = new Map(original.functions);
-    for (const name of original.functions.keys()) this.names.set(name, 2);
-    for (const { name, constructors } of original.types.values()) {
-      this.names.set(name, 2);
-      for (const ctor of constructors) this.names.set(ctor.name, 2);
-    }
+    const declared = [...original.types.values()].flatMap((type) => [type, ...type.constructors]);
+    this.names = new Names([...original.functions.keys(), ...declared.map(({ name }) => name)]);
   }
 
   freshName(hint: string): string {
-    const stem = hint.replace(/\W/g, "_").replace(/^(?![A-Za-z])/, "f");
-    let name = stem;
-    while (this.names.has(name)) {
-      const suffix = this.names.get(stem)!;
-      this.names.set(stem, suffix + 1);
-      name = `${stem}_${suffix}`;
-    }
-    this.names.set(name, 2);
-    return name;
+    return this.names.fresh(hint.replace(/\W/g, "_").replace(/^(?![A-Za-z])/, "f"));
   }
 
   /** Names of types and constructors start with a capital, which keeps them apart from dtypes and operators. */
@@ -76,10 +66,7 @@ export class Draft {
   }
 
   fieldsOf(type: Type, ctor: string): readonly Type[] {
-    const { name, args } = type as DataType;
-    const { typeParams, constructors } = this.types.get(name)!;
-    const { fields } = constructors.find((candidate) => candidate.name === ctor)!;
-    return fields.map((field) => substituteTypes(field, typeParams, args));
+    return fieldTypesOf(this, type, ctor)!;
   }
 
   global(name: string): Global {

@@ -131,3 +131,7 @@ export function withBodies(s: Statement, bodies: readonly Body[]): Statement {
     () => bodies[next++]!,
   );
 }
+
+/** Whether control never reaches the statement after `s`. */
+export const jumps = (s: Statement): boolean =>
+  s.kind === "break" || s.kind === "continue" || s.kind === "return" || s.kind === "abort";

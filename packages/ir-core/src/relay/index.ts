@@ -1,6 +1,7 @@
 export * from "./build.js";
 export * from "./check.js";
 export { Copier } from "./copier.js";
+export * from "./data-types.js";
 export * from "./free-locals.js";
 export * from "./infer/infer.js";
 export * from "./module.js";

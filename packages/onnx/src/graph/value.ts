@@ -12,7 +12,7 @@ import {
   refuse,
   type TensorBytes,
 } from "@residua/ir-core";
-import { type Nested, sameExtent } from "@residua/ops";
+import { axisIn, type Nested, sameExtent } from "@residua/ops";
 import type { ElementType } from "../file/element-types.js";
 import { aligned } from "./align.js";
 import type { Graph } from "./graph.js";
@@ -69,8 +69,7 @@ export class Value {
 
   /** An axis counted from 0. A negative one counts from the end. */
   axis(axis: number, rank: number = this.rank): number {
-    if (axis < -rank || axis >= rank) refuse(`axis ${axis} is out of range for rank ${rank}`);
-    return axis < 0 ? axis + rank : axis;
+    return axisIn(rank, axis);
   }
 
   extent(axis: number): Expr {

@@ -1,7 +1,8 @@
 // Matches clauses against a value that is partly known. Clauses that cannot fit go, and so does all after one that
 // must. What is left tests only the dynamic parts of the value, each of which is a column of the residual match.
+
 import type { Block, Clause, Local, Module, Pattern } from "@residua/ir-core";
-import { fieldTypes } from "../interpret/value.js";
+import { fieldTypesOf } from "@residua/ir-core";
 import type { Emitter } from "./emitter.js";
 import type { Dynamic, Partial } from "./partial.js";
 
@@ -66,7 +67,7 @@ export function residualPattern(emitter: Emitter, module: Module, plan: MatchPla
       return [{ kind: "bind", local: value.atom }, value];
     }
     const ctor = pattern.kind === "construct" ? pattern.ctor : undefined;
-    const types = type.kind === "tuple" ? type.fields : fieldTypes(module, type, ctor!)!;
+    const types = type.kind === "tuple" ? type.fields : fieldTypesOf(module, type, ctor!)!;
     const opened = pattern.fields.map((field, i) => open(field, types[i]!));
     const parts = opened.map(([, part]) => part);
     const value = clock.compound({ kind: pattern.kind, type, ctor }, parts, undefined);

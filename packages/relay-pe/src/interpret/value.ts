@@ -1,12 +1,12 @@
 import {
   type Dim,
   type Func,
+  fieldTypesOf,
   type Local,
   type Module,
   printType,
   refuse,
   somePart,
-  substituteTypes,
   type TensorValue,
   type Type,
 } from "@residua/ir-core";
@@ -30,14 +30,6 @@ export interface CellValue {
 export type Value = TensorValue | readonly Value[] | DataValue | ClosureValue | CellValue;
 
 export const isTuple = (value: Value): value is readonly Value[] => Array.isArray(value);
-
-/** The types of the fields of `ctor` in a value of `type`, if it is one of that type's constructors. */
-export function fieldTypes(module: Module, type: Type, ctor: string): readonly Type[] | undefined {
-  if (type.kind !== "data") return undefined;
-  const { constructors, typeParams } = module.types.get(type.name)!;
-  const found = constructors.find(({ name }) => name === ctor);
-  return found?.fields.map((field) => substituteTypes(field, typeParams, type.args));
-}
 
 export function describeValue(value: Value): string {
   if (isTuple(value)) return `a tuple of ${value.length}`;
@@ -68,7 +60,7 @@ export function checkArgument(module: Module, param: Local, value: Value, sizes:
       for (const [i, field] of fields.entries()) pending.push([field, types![i]!]);
     };
     if (isTuple(part)) checkFields(part, type.kind === "tuple" ? type.fields : undefined);
-    else if ("ctor" in part) checkFields(part.fields, fieldTypes(module, type, part.ctor));
+    else if ("ctor" in part) checkFields(part.fields, fieldTypesOf(module, type, part.ctor));
     else if (!("dtype" in part) || type.kind !== "tensor" || type.dtype !== part.dtype) mismatch();
     else if (!shapeFits(part.shape, type.shape, sizes)) mismatch();
   }

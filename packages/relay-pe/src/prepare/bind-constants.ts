@@ -7,6 +7,7 @@ import {
   type Diagnostic,
   descend,
   type Func,
+  fieldTypesOf,
   globalAtom,
   local,
   type Module,
@@ -21,14 +22,14 @@ import {
   type Work,
 } from "@residua/ir-core";
 import type * as E from "fp-ts/lib/Either.js";
-import { checkArgument, type DataValue, fieldTypes, isTuple, type Value } from "../interpret/value.js";
+import { checkArgument, type DataValue, isTuple, type Value } from "../interpret/value.js";
 import { bindSizes } from "./bind-sizes.js";
 
 /** Writes a value as code. */
 function* quote(module: Module, block: BlockBuilder, value: Value, type: Type): Work<Atom> {
   if (type.kind === "tensor") return constant(toBytes(value as TensorValue));
   const { ctor, fields: parts } = isTuple(value) ? { ctor: undefined, fields: value } : (value as DataValue);
-  const types = type.kind === "tuple" ? type.fields : fieldTypes(module, type, ctor!)!;
+  const types = type.kind === "tuple" ? type.fields : fieldTypesOf(module, type, ctor!)!;
   const fields: Atom[] = [];
   for (const [i, part] of parts.entries()) fields.push(yield* descend(quote(module, block, part, types[i]!)));
   return block.bind(ctor === undefined ? { kind: "tuple", fields } : { kind: "construct", ctor, fields }, type);

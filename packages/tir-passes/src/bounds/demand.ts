@@ -15,6 +15,7 @@ import {
   min,
   not,
   type Read,
+  readsTensor,
   type Select,
   somePart,
   sourcesOf,
@@ -41,7 +42,6 @@ const LEAST_SAVING = 1 / 8;
 const FEWEST_WORTH_SKIPPING = 256;
 
 const isStored = (tensor: Tensor) => tensor.kind === "placeholder" || tensor.kind === "constant";
-const isRead = (e: Expr) => e.kind === "read";
 const isSingle = (e: Expr) => e.kind === "read" && e.tensor.shape.every((extent) => constantOf(extent) === 1);
 const varies = (e: Expr) => e.kind === "variable" || e.kind === "reduce" || (e.kind === "read" && !isSingle(e));
 const countOf = (shape: readonly Expr[]) => shape.reduce((count, e) => count * (constantOf(e) ?? Infinity), 1);
@@ -130,7 +130,7 @@ export class DemandAnalysis {
     const start = analyser.simplify(min(max(first, 0), extent));
     const length = analyser.simplify(max(sub(min(end, extent), start), 0));
     const isSmall = length.kind === "literal" || analyser.simplify(sub(end, first)).kind === "literal";
-    if (!isSmall || somePart(length, isRead) || !this.isKnownBefore(start, tensor)) return whole;
+    if (!isSmall || readsTensor(length) || !this.isKnownBefore(start, tensor)) return whole;
     this.short.add(length);
     return [start, length];
   }

@@ -14,7 +14,7 @@ import {
   sub,
   type Variable,
 } from "@residua/ir-core";
-import { canSpeculate } from "../effects.js";
+import { canSpeculate, isLoad } from "../effects.js";
 import type { Loop } from "../rewrite.js";
 
 /** Where `slope * counter + rest >= 0`, a test in the loop goes its usual way at every step of the loops inside. */
@@ -25,8 +25,6 @@ export interface Border {
   readonly isRepeated: boolean;
   readonly isClamp: boolean;
 }
-
-const isLoad = (e: Expr) => e.kind === "load";
 
 /** Finds the padding tests, clamps and choices of source in a loop. The usual way is the one that reads memory. */
 class BorderFinder {

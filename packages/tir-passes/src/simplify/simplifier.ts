@@ -3,6 +3,7 @@ import {
   descend,
   type Expr,
   isComparison,
+  jumps,
   type LoopFunction,
   mapChildren,
   mapStatement,
@@ -15,7 +16,7 @@ import {
   type Work,
 } from "@residua/ir-core";
 import { stepsOf } from "../copy.js";
-import { canSpeculate, jumps } from "../effects.js";
+import { canSpeculate } from "../effects.js";
 import { type Body, hasBodies, type Loop, mapBodies, same } from "../rewrite.js";
 
 /** A definition with more nodes than this keeps its name. */
