@@ -16,6 +16,17 @@ describe.each(["wasm", "c", "interp"] as const)("on %s", (target) => {
     expect(first[0]!.data.buffer.byteLength).toBe(8);
   });
 
+  test("a scatter leaves a Node Buffer as it was", async () => {
+    const source = `def @main(%x: Tensor[(3), uint8], %i: Tensor[(1), int32], %u: Tensor[(1), uint8]) {
+      scatter_elements(%x, %i, %u)
+    }`;
+    const program = await compile<Tensor[], Tensor>(source, { target });
+    const bytes = (...data: number[]): Tensor => ({ dtype: "uint8", shape: [data.length], data: Buffer.from(data) });
+    const x = bytes(1, 2, 3);
+    const result = program.run([x, { dtype: "int32", shape: [1], data: Int32Array.of(1) }, bytes(9)]);
+    expect([result.data.join(), x.data.join()]).toEqual(["1,9,3", "1,2,3"]);
+  });
+
   test("wrong arguments are named, also after a run that was right", async () => {
     const program = await compile(SCALE, { target });
     const x = floats([1, 2]);

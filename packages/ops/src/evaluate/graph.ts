@@ -20,6 +20,7 @@ import {
   type Tensor,
   type TensorValue,
   tensorsInOrder,
+  toBytes,
   zeroTensor,
 } from "@residua/ir-core";
 import { ExpressionCompiler, type Thunk } from "./expression.js";
@@ -72,7 +73,9 @@ function compileScatter(tensor: Scatter, compiler: ExpressionCompiler): Thunk<vo
     store(slot.value!, place, join ? join(elementAt(slot.value!, place), value()) : value());
   });
   return () => {
-    slot.value = { ...base.value!, data: base.value!.data.slice() };
+    // Not by `slice`, which on a Node Buffer would share the caller's memory.
+    slot.value = allocate(dtype, base.value!.shape);
+    toBytes(slot.value).bytes.set(toBytes(base.value!).bytes);
     update();
   };
 }
