@@ -6,6 +6,17 @@ import { floats, times } from "./compiled.js";
 const SCALE = "def @main(%x: Tensor[(2), float32], %k: float32) { (%x * %k, %x) }";
 
 describe.each(["wasm", "c", "interp"] as const)("on %s", (target) => {
+  test("a bound argument cannot be replaced, which would have no effect", async () => {
+    const program = await compile("def @main(%k: float32, %xs: List[(float32,)]) { %k * @hd(%xs).0 }", { target });
+    const call = program.bind({ k: 2, xs: { ctor: "Cons", fields: [[3], []] } });
+    const args = call.args as { k: Tensor; xs: { ctor: string; fields: Tensor[][] } };
+    expect(() => Object.assign(args, { k: 5 })).toThrow(TypeError);
+    expect(() => Object.assign(args.k, { data: Float32Array.of(5) })).toThrow(TypeError);
+    expect(() => Object.assign(args.xs.fields[0]!, [5])).toThrow(TypeError);
+    args.k.data[0] = 5;
+    expect(call.run()).toBe(15);
+  });
+
   test("results own their buffers, and arguments are never written", async () => {
     const program = await compile<Value[], Tensor[]>(SCALE, { target });
     const x = floats([1, 2]);
@@ -114,6 +125,7 @@ test("shapes and constants specialise the signature", async () => {
 });
 
 test.each([
+  ["models/a.onnx", {}, "got the name of a file"],
   [SCALE, { thread: 2 }, "there is no option thread; did you mean threads?"],
   [SCALE, { target: "gpu" }, 'option target: expected "wasm", "c" or "interp", got "gpu"'],
   [SCALE, { threads: 0 }, "option threads: expected a positive integer, got 0"],

@@ -12,7 +12,7 @@ import { type Code, isClosed, isSame, keyOf, type Partial, weightOf } from "./pa
 import type { Specialiser } from "./specialise.js";
 
 export const REASONS = {
-  first: "it is not recursive",
+  first: "it is not a recursive call",
   descends: "a stamp fell below the minimum",
   free: "control is static and the budget lasts",
   newData: "it works on static data that no enclosing call has",

@@ -11,6 +11,9 @@ import { relayPasses } from "./passes.js";
 import { orThrow } from "./refusals.js";
 import { Stopwatch } from "./stopwatch.js";
 
+const FILE_NAME = /^[^{}\n]*\.(onnx|rly)$/i;
+const LONGEST_PATH = 4096;
+
 function once<A>(work: () => A): () => A {
   let result: readonly [A] | undefined;
   return () => {
@@ -36,6 +39,8 @@ export class Compilation {
   ) {
     checkOptions(options);
     this.operators = withAdjoints(options.operators ?? OPERATORS, { zeroElimination: options.zeroElimination ?? true });
+    if (typeof source === "string" && source.length < LONGEST_PATH && FILE_NAME.test(source))
+      throw new ResiduaError(`expected ONNX bytes or Relay text, got the name of a file: read ${source} first`);
     if (typeof source === "string" || isModule(source)) return;
     const bytes = source instanceof ArrayBuffer ? new Uint8Array(source) : source;
     if (bytes?.[Symbol.toStringTag] !== "Uint8Array")

@@ -3,7 +3,7 @@ import { isScalar, type Signature, type TensorSignature } from "../signature.js"
 import { ARRAYS } from "./dtypes.js";
 import { loadScalar, storeScalar } from "./scalars.js";
 import { mapTensors, mismatch, type Path, showPath, showShape, showValue } from "./traverse.js";
-import { type Arguments, copyTensor, countOf, type NamedValues, type Tensor, type Value } from "./value.js";
+import { type Arguments, copyTensor, countOf, type DataValue, type NamedValues, type Tensor, type Value } from "./value.js";
 
 /** Each size's value, and the argument that gave it. */
 export type Sizes = Map<string, { readonly value: number; readonly path: Path }>;
@@ -15,6 +15,8 @@ export const holdsOnlyBits = (data: Uint8Array): boolean => data.every((element)
 
 function checkShape(type: TensorSignature, shape: readonly number[], path: Path, sizes: Sizes): void {
   const refuse = (note = "") => mismatch(path, `shape ${showShape(type.shape)}${note}`, showShape(shape));
+  if (shape.some((extent) => typeof extent !== "number"))
+    mismatch(path, "a shape of numbers", showShape(shape.map(showValue)));
   if (shape.length !== type.shape.length) refuse();
   type.shape.forEach((extent, axis) => {
     const value = shape[axis]!;
@@ -95,10 +97,21 @@ export function checkArguments(
   return { values, sizes };
 }
 
+/** Freezes all but elements, since a part that was replaced, and not written into, would never reach the program. */
+function freezeStructure(values: readonly Value[]): void {
+  const pending: Value[] = [values];
+  for (const value of pending) {
+    Object.freeze(value);
+    if (Array.isArray(value)) for (const part of value) pending.push(part);
+    else if ((value as DataValue).fields) pending.push((value as DataValue).fields);
+  }
+}
+
 /** `values`, which are in parameter order, in the form that `args` had. */
 export function laidOutAs(args: Arguments | undefined, signature: Signature, values: readonly Value[]): Arguments {
+  freezeStructure(values);
   if (args === undefined || Array.isArray(args)) return values;
-  return Object.fromEntries(signature.params.map(({ name }, i) => [name, values[i]!]));
+  return Object.freeze(Object.fromEntries(signature.params.map(({ name }, i) => [name, values[i]!])));
 }
 
 /** A result that was computed in JavaScript, as a caller gets one: with buffers of its own, and plain scalars. */

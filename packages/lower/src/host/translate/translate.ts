@@ -221,7 +221,11 @@ export class Translator {
       );
     if (tests.length === 0 || (partial && tests.at(-1) !== TRUE)) {
       const fits = tests.reduce((earlier, test) => this.scope.let("fits", select(earlier, TRUE, test)), FALSE);
-      this.scope.check(fits, "no clause of this match? fits the value", span);
+      // The prelude has no place in the source, and its partial functions all take lists apart.
+      const reason = span
+        ? "no clause of this match? fits the value"
+        : "no clause fits: a list may be empty or too short";
+      this.scope.check(fits, reason, span);
     }
     if (works.length === 1) return yield* descend(works[0]!());
     if (works.length > 0) return yield* this.branch(binding, works.length === 2 ? tests[0]! : chosen, works);
