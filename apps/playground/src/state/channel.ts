@@ -7,6 +7,7 @@ type Answer<Name extends keyof Methods> = Awaited<ReturnType<Methods[Name]>>;
 
 /** A call that nobody wants any more may still take this long in all. A new worker starts cold, so a short wait is cheaper. */
 const PATIENCE_MS = 1000;
+const [MOST_SAMPLES, SAMPLING_MS] = [7, 1000];
 const BROKEN = { problem: { message: "The compiler could not be started. Reload the page." } };
 const STOPPED = { problem: { message: "Stopped." } };
 
@@ -74,6 +75,21 @@ export class Channel {
     const reply = this.queue.then(() => this.send(method, args, wanted));
     this.queue = reply;
     return reply as Promise<Reply<Answer<Name>>>;
+  }
+
+  /** Takes a timing in short slices, so that an edit never waits for the whole of it. */
+  async sample<Name extends "measure" | "profile">(
+    wanted: AbortSignal,
+    method: Name,
+    ...args: Parameters<Methods[Name]>
+  ): Promise<Reply<Answer<Name>[]>> {
+    const [samples, deadline] = [[] as Answer<Name>[], performance.now() + SAMPLING_MS];
+    do {
+      const reply = await this.call(wanted, method, ...args);
+      if ("problem" in reply) return reply;
+      samples.push(reply.value);
+    } while (samples.length < MOST_SAMPLES && performance.now() < deadline);
+    return { value: samples };
   }
 }
 

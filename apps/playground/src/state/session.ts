@@ -6,7 +6,7 @@ import { opened, setup } from "./document.js";
 
 const PAUSE_MS = 50;
 /** The result comes first: the stages wait this long for it. */
-const HEAD_START_MS = 150;
+const HEAD_START_MS = 400;
 /** Timing holds the worker up, so it waits until typing seems to be over. */
 const QUIET_MS = 300;
 const TRAINING_STEPS = 1200;
@@ -78,6 +78,12 @@ async function train(current: Round): Promise<void> {
   }
 }
 
+/** The least of the slices, since whatever else the page does only ever adds to one. */
+async function measure(current: Round, job: Job): Promise<number | undefined> {
+  const samples = await settled(current, runner.sample(current.wanted, "measure", job));
+  return samples && Math.min(...samples);
+}
+
 async function run(current: Round): Promise<void> {
   const { job, wanted } = current;
   const ran = await settled(current, runner.call(wanted, "run", job));
@@ -87,11 +93,10 @@ async function run(current: Round): Promise<void> {
     [runMs.value, baselineMs.value, isOutdated.value] = [undefined, undefined, false];
   });
   await quiet();
-  const ms = await settled(current, runner.call(wanted, "measure", job));
+  const ms = await measure(current, job);
   if (ms === undefined) return;
   runMs.value = ms;
-  const baseline =
-    job.off.length > 0 ? await settled(current, runner.call(wanted, "measure", withAllOn(job))) : undefined;
+  const baseline = job.off.length > 0 ? await measure(current, withAllOn(job)) : undefined;
   if (wanted.aborted) return;
   baselineMs.value = baseline;
   if (ran.trains) await train(current);

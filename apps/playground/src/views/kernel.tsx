@@ -12,7 +12,10 @@ export const NO_KERNELS = "No kernel is needed: what is left of this program wor
 export const useProfile = (): Asked<KernelProfile[]> =>
   useReply((_, job) => {
     const wanted = runningSignal();
-    return quiet().then(() => runner.call(wanted, "profile", job));
+    return quiet().then(async () => {
+      const reply = await runner.sample(wanted, "profile", job);
+      return "value" in reply ? { value: reply.value.reduce((a, b) => (totalMs(b) < totalMs(a) ? b : a)) } : reply;
+    });
   });
 
 export const totalMs = (profile: readonly KernelProfile[]): number => profile.reduce((sum, { ms }) => sum + ms, 0);

@@ -80,9 +80,11 @@ function Raster({ width, height, label, colourAt, onPoint }: RasterProps): JSX.E
   const pixelAt = (x: number, y: number) => Math.floor(y * height) * width + Math.floor(x * width);
   useLayoutEffect(() => {
     const image = new ImageData(across, down);
-    image.data.fill(255);
-    for (let i = 0; i < across * down; i++)
-      image.data.set(colourAt(pixelAt(((i % across) + 0.5) / across, (Math.floor(i / across) + 0.5) / down)), 4 * i);
+    const rgba = image.data.fill(255);
+    for (let i = 0; i < across * down; i++) {
+      const colour = colourAt(pixelAt(((i % across) + 0.5) / across, (Math.floor(i / across) + 0.5) / down));
+      for (let channel = 0; channel < 3; channel++) rgba[4 * i + channel] = colour[channel]!;
+    }
     canvas.current!.getContext("2d")!.putImageData(image, 0, 0);
   }, [colourAt]);
   const zoom = Math.min(SHOWN_SIZE.cell, SHOWN_SIZE.width / width, SHOWN_SIZE.height / height);

@@ -34,7 +34,7 @@ export function pictureTensor(type: TypeSignature, image?: ImageBitmap): Tensor 
       `a picture is (H, W), (H, W, 3) or (3, H, W), with sides up to ${LONGEST_SIDE}, but this is ${printTypeSignature(type)}`,
     );
   const { width, height, channels, indexOf } = layout;
-  const context = new OffscreenCanvas(width, height).getContext("2d")!;
+  const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })!;
   context.scale(width, height);
   if (image) context.drawImage(image, 0, 0, 1, 1);
   else drawScene(context);
@@ -43,8 +43,9 @@ export function pictureTensor(type: TypeSignature, image?: ImageBitmap): Tensor 
   const full = type.dtype.includes("float") ? 255 : 1;
   for (let pixel = 0; pixel < width * height; pixel++) {
     const [red, green, blue] = [rgba[4 * pixel]!, rgba[4 * pixel + 1]!, rgba[4 * pixel + 2]!];
-    const samples = channels === 3 ? [red, green, blue] : [Math.round(0.299 * red + 0.587 * green + 0.114 * blue)];
-    for (const [channel, sample] of samples.entries()) data[indexOf(pixel, channel)] = sample / full;
+    const grey = Math.round(0.299 * red + 0.587 * green + 0.114 * blue);
+    for (let channel = 0; channel < channels; channel++)
+      data[indexOf(pixel, channel)] = (channels === 3 ? rgba[4 * pixel + channel]! : grey) / full;
   }
   return { dtype: "float32", shape, data };
 }

@@ -14,14 +14,31 @@ import type { Job, Outcome, Shown } from "../protocol.js";
 import { argumentValues } from "./arguments.js";
 import { keepingLatest } from "./latest.js";
 import { shownParts } from "./shown.js";
-import { load, optionsFor } from "./source.js";
+import { compilationId, isConstant, type Loaded, load, optionsFor } from "./source.js";
 
-const MEASURE_MS = 100;
-const PROFILE_MS = 200;
-const TRAINING_SLICE_MS = 50;
+/** An edit waits for the slice of timing or training that is under way. */
+const SLICE_MS = 25;
 /** Few enough that the learning can be watched. */
 const MOST_STEPS_IN_A_SLICE = 8;
 const MOST_ARGUMENTS_SHOWN = 32;
+
+/** A program is kept while only the arguments of its runs change. */
+function compiling(profile: boolean) {
+  const compiled = keepingLatest(
+    async ({ job, loaded }: { id: string; job: Job; loaded: Loaded }) => {
+      const options = await optionsFor(job, loaded);
+      const start = performance.now();
+      const program = await compile(loaded.source, { ...options, profile });
+      return { program, compileMs: performance.now() - start };
+    },
+    ({ program }) => program.dispose(),
+  );
+  return keepingLatest(async (job: Job): Promise<Ready> => {
+    const loaded = await load(job);
+    const args = await argumentValues(job, loaded.signature, (param) => !isConstant(job, param));
+    return { ...(await compiled({ id: compilationId(job, loaded), job, loaded })), args, trained: args };
+  });
+}
 
 interface Ready {
   readonly program: CompiledProgram;
@@ -31,16 +48,7 @@ interface Ready {
   trained: Record<string, Value>;
 }
 
-async function prepare(job: Job, profile = false): Promise<Ready> {
-  const loaded = await load(job);
-  const options = await optionsFor(job, loaded);
-  const args = await argumentValues(job, loaded.signature, ({ name }) => !Object.hasOwn(options.constants!, name));
-  const start = performance.now();
-  const program = await compile(loaded.source, { ...options, profile });
-  return { program, args, compileMs: performance.now() - start, trained: args };
-}
-
-const ready = keepingLatest<Job, Ready>(prepare, ({ program }) => program.dispose());
+const [ready, profiled] = [compiling(false), compiling(true)];
 
 const shownResult = (result: Result, signature: Signature) =>
   namedResults(result, signature).flatMap((output) => shownParts(output.name, output, signature.dataTypes));
@@ -65,7 +73,7 @@ export async function measure(job: Job): Promise<number> {
   const { program, args } = await ready(job);
   const call = program.bind(args);
   try {
-    return benchmark(call.run, MEASURE_MS).medianMs;
+    return benchmark(call.run, SLICE_MS).medianMs;
   } finally {
     call.dispose();
   }
@@ -73,12 +81,8 @@ export async function measure(job: Job): Promise<number> {
 
 /** What each kernel costs in one run. */
 export async function profile(job: Job): Promise<KernelProfile[]> {
-  const { program, args } = await prepare(job, true);
-  try {
-    return profilePerRun(program, args, PROFILE_MS);
-  } finally {
-    program.dispose();
-  }
+  const { program, args } = await profiled(job);
+  return profilePerRun(program, args, SLICE_MS);
 }
 
 /** A few more steps, each of which takes the weights that the last gave. */
@@ -89,7 +93,7 @@ export async function train(job: Job): Promise<{ losses: number[]; result: Shown
     const result = state.program.run(state.trained) as Value[];
     state.trained = { ...state.trained, weights: result[1]! };
     losses.push(result[0] as number);
-    if (losses.length === MOST_STEPS_IN_A_SLICE || performance.now() - start > TRAINING_SLICE_MS)
+    if (losses.length === MOST_STEPS_IN_A_SLICE || performance.now() - start > SLICE_MS)
       return { losses, result: shownResult(result, state.program.signature) };
   }
 }

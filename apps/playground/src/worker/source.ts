@@ -30,17 +30,32 @@ const loadModel = keepingLatest(async ({ file, beside }: Model): Promise<Loaded>
   };
 });
 
-export async function load({ model, program }: Job): Promise<Loaded> {
-  return model ? loadModel(model) : { source: program, signature: inspect(program).declaredSignature() };
+const loadText = keepingLatest(
+  async ({ id: source }): Promise<Loaded> => ({ source, signature: inspect(source).declaredSignature() }),
+);
+
+export const load = ({ model, program }: Job): Promise<Loaded> =>
+  model ? loadModel(model) : loadText({ id: program });
+
+export const isConstant = (job: Job, { name, type }: Param): boolean =>
+  argumentOf(job, name, printTypeSignature(type)).constant === true;
+
+/** Equal for jobs that compile to the same program. */
+export function compilationId(job: Job, { signature }: Loaded): string {
+  const fixed = signature.params
+    .filter((param) => job.fixShapes || isConstant(job, param))
+    .map(({ name, type }) => ({ name, ...argumentOf(job, name, printTypeSignature(type)) }));
+  // A file has no identity once it has crossed to a worker.
+  if (fixed.some(({ file }) => file)) return job.id;
+  return JSON.stringify([job.model?.id ?? job.program, job.off, job.fixShapes, fixed]);
 }
 
 export async function optionsFor(job: Job, { signature, externalData }: Loaded): Promise<CompileOptions> {
-  const isConstant = ({ name, type }: Param) => argumentOf(job, name, printTypeSignature(type)).constant === true;
-  const constants = await argumentValues(job, signature, isConstant);
+  const constants = await argumentValues(job, signature, (param) => isConstant(job, param));
   const shaped = await argumentValues(
     job,
     signature,
-    (param) => job.fixShapes && param.type.kind === "tensor" && !isConstant(param),
+    (param) => job.fixShapes && param.type.kind === "tensor" && !isConstant(job, param),
   );
   const shapes = Object.fromEntries(Object.entries(shaped).map(([name, tensor]) => [name, (tensor as Tensor).shape]));
   const switches = Object.fromEntries(job.off.map((name) => [name, false]));
