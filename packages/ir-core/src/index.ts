@@ -1,6 +1,7 @@
 export * from "./diagnostic.js";
 export * from "./did-you-mean.js";
 export * from "./dtype.js";
+export * from "./join-bytes.js";
 export * from "./loops/index.js";
 export * from "./names.js";
 export * from "./relay/index.js";

@@ -17,6 +17,7 @@ import {
   someOperandPart,
   type Target,
   unary,
+  uniformLiteral,
   type ValueType,
   type Work,
 } from "@residua/ir-core";
@@ -40,11 +41,6 @@ function uses(fn: LoopFunction, test: (e: Expr) => boolean): boolean {
     found ||= someOperandPart(s, test) || (s.kind === "call" && s.results.some(test));
   });
   return found;
-}
-
-function constantValue(e: Expr): number | undefined {
-  if (e.kind === "pack" && e.args.length === 1) return constantValue(e.args[0]!);
-  return e.kind === "literal" ? Number(e.value) : undefined;
 }
 
 class Expansion {
@@ -90,8 +86,8 @@ class Expansion {
   }
 
   private inlineRoutine(name: RoutineName, node: Expr): Routine | undefined {
-    const exponent = node.kind === "binary" && name === "pow" ? constantValue(node.b) : undefined;
-    if (exponent !== undefined) return constantPower(exponent);
+    const exponent = node.kind === "binary" && name === "pow" ? uniformLiteral(node.b)?.value : undefined;
+    if (exponent !== undefined) return constantPower(Number(exponent));
     const routine = ROUTINES[name];
     const pays = this.target.jit && node.lanes > 1 && node.type !== "float64" && SHORT_ROUTINES.has(name);
     return pays && typeof routine === "function" ? routine : undefined;

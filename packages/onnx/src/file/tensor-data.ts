@@ -4,6 +4,7 @@ import {
   elementCount,
   fromBytes,
   isFloat,
+  joinBytes,
   refuse,
   type TensorBytes,
   tensorOfElements,
@@ -28,17 +29,6 @@ function externalBytes({ name, external }: StoredTensor, size: number, files: Ex
   if (!(Number.isInteger(offset) && offset >= 0 && end <= file.length))
     refuse(`the tensor "${name}" lies at bytes ${offset} to ${end} of "${location}", which has ${file.length} bytes`);
   return file.subarray(offset, end);
-}
-
-function joined(chunks: readonly Uint8Array[]): Uint8Array {
-  if (chunks.length === 1) return chunks[0]!;
-  const bytes = new Uint8Array(chunks.reduce((length, chunk) => length + chunk.length, 0));
-  let offset = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return bytes;
 }
 
 /** The fields of integers hold a narrow float as its bits, and several elements narrower than a byte as that byte. */
@@ -84,7 +74,11 @@ function densified(stored: StoredTensor, values: TensorBytes, files: ExternalDat
 export function tensorData(stored: StoredTensor, files: ExternalData): TensorBytes {
   const [{ name, shape }, type] = [stored, elementType(stored.elementType)];
   const size = Math.ceil((checkedCount(name, shape) * type.bits) / 8);
-  const inline = () => (stored.integers.length > 0 ? integerBytes(stored, type) : joined(stored.chunks));
+  const inline = () => {
+    const { integers, chunks } = stored;
+    if (integers.length > 0) return integerBytes(stored, type);
+    return chunks.length === 1 ? chunks[0]! : joinBytes(chunks);
+  };
   const bytes = stored.external ? externalBytes(stored, size, files) : inline();
   if (bytes.length !== size)
     refuse(

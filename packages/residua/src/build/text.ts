@@ -2,16 +2,6 @@ import { showShape, type TensorSignature } from "@residua/runtime";
 
 export const utf8 = (text: string): Uint8Array<ArrayBuffer> => new TextEncoder().encode(text);
 
-export function joined(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
-}
-
 /** As `float32[n, 3]`. The names of sizes are the user's text. */
 export const showTensor = ({ dtype, shape }: TensorSignature): string => `${dtype}${showShape(shape)}`;
 

@@ -1,30 +1,10 @@
 import { elementCount, isFloat } from "@residua/ir-core";
-import {
-  type DataSignature,
-  ResiduaError,
-  type Signature,
-  type TensorSignature,
-  type TypeSignature,
-} from "@residua/runtime";
+import { ResiduaError, type Signature, type TensorSignature, type TypeSignature } from "@residua/runtime";
+import { endingConstructors } from "./endings.js";
 
 const MOST_ELEMENTS_SPELLED = 12;
 const LEVELS_OF_DATA = 3;
 const OPEN_EXTENT = { program: 3, model: 64 };
-
-/** For each data type that has a finite value, a constructor that leads to one. */
-function endings(dataTypes: readonly DataSignature[]): Map<number, DataSignature["constructors"][number]> {
-  const found: ReturnType<typeof endings> = new Map();
-  const ends = (type: TypeSignature): boolean =>
-    type.kind === "tensor" || (type.kind === "tuple" ? type.fields.every(ends) : found.has(type.index));
-  for (let before = -1; before < found.size; ) {
-    before = found.size;
-    dataTypes.forEach(({ constructors }, index) => {
-      const ctor = !found.has(index) && constructors.find(({ fields }) => fields.every(ends));
-      if (ctor) found.set(index, ctor);
-    });
-  }
-  return found;
-}
 
 /** In a model, a batch is taken to be 1, and any other open extent large enough for its windows and strides. */
 function modelExtent(declared: TensorSignature["shape"], axis: number): number {
@@ -35,7 +15,7 @@ function modelExtent(declared: TensorSignature["shape"], axis: number): number {
 /** A small value for a parameter of `type`, as `parseNotation` reads it. */
 export function sampleText(type: TypeSignature, { dataTypes, outputNames }: Signature): string {
   const openExtent = outputNames ? modelExtent : () => OPEN_EXTENT.program;
-  const ending = endings(dataTypes);
+  const endings = endingConstructors(dataTypes);
   let count = 0;
 
   function tensor({ dtype, shape: declared }: TensorSignature): string {
@@ -58,7 +38,7 @@ export function sampleText(type: TypeSignature, { dataTypes, outputNames }: Sign
     const all = (fields: readonly TypeSignature[], at: number) => fields.map((field) => value(field, at)).join(", ");
     if (part.kind === "tuple") return `(${all(part.fields, depth)})`;
     const { list, constructors } = dataTypes[part.index]!;
-    const last = ending.get(part.index);
+    const last = constructors[endings.get(part.index) ?? -1];
     if (!last) throw new ResiduaError(`${part.name} has no finite value`);
     const length = Math.max(0, LEVELS_OF_DATA - depth);
     const larger = constructors.find((ctor) => ctor !== last);

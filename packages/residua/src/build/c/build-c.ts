@@ -1,11 +1,12 @@
 import { emitC } from "@residua/codegen-c";
+import { joinBytes } from "@residua/ir-core";
 import { ResiduaError, stampOf } from "@residua/runtime";
 import { nativeCpu } from "#native";
 import type { Compilation } from "../../compile/compilation.js";
 import { type Cpu, targetFor } from "../../native/cpus.js";
 import { threadsUsedBy } from "../../native/thread-pool-source.js";
 import type { Build } from "../build.js";
-import { joined, utf8 } from "../text.js";
+import { utf8 } from "../text.js";
 import { constantsOf, fingerprintOf, weightsFile } from "../weights.js";
 import { entrySource } from "./entry-source.js";
 import { example } from "./example.js";
@@ -65,7 +66,7 @@ export function buildC(compilation: Compilation, settings: CSettings): Build {
     : [utf8("/* How weights.bin begins. */\nstatic const char STAMP[] = "), literalOf(stampOf(fingerprint))];
   const calling = [";", tables(plan), transferSource(), entrySource(plan)].join("\n\n");
   const files = new Map([
-    ["model.c", joined([utf8(`${OPENING}\n`), code, utf8("\n"), ...data, utf8(calling)])],
+    ["model.c", joinBytes([utf8(`${OPENING}\n`), code, utf8("\n"), ...data, utf8(calling)])],
     ["model.h", utf8(header(plan))],
     ["example.c", utf8(example(plan))],
   ]);

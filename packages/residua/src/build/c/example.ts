@@ -1,28 +1,18 @@
 import { byteWidth, isFloat, Names } from "@residua/ir-core";
 import type { TensorSignature } from "@residua/runtime";
+import { endingConstructors } from "../../formats/endings.js";
 import { identifier, showTensor } from "../text.js";
-import { type CInterface, type Constructor, hasFixedShape, type Leaf, leavesIn } from "./interface.js";
+import { type CInterface, hasFixedShape, type Leaf, leavesIn } from "./interface.js";
 import { isStatic, type Plan } from "./plan.js";
 import { elementType, quoted } from "./spelling.js";
 
-/** For each data type that has finite values, a constructor whose data fields are of types that come before it. */
-function simplestConstructors({ dataTypes }: CInterface): Map<number, Constructor> {
-  const found = new Map<number, Constructor>();
-  const isReady = ({ members }: Constructor) =>
-    leavesIn(members).every(({ type }) => type.kind !== "data" || found.has(type.index));
-  for (let known = -1; known < found.size; ) {
-    known = found.size;
-    for (const [index, { constructors }] of dataTypes.entries()) {
-      const ready = found.has(index) ? undefined : constructors.find(isReady);
-      if (ready) found.set(index, ready);
-    }
-  }
-  return found;
-}
-
 /** The statements that make up inputs, and the macros for the sizes in them. */
-function madeUpInputs(api: CInterface): { sizes: string[]; statements: string[] } {
-  const [names, macros, simplest] = [new Names(), new Map<string, string>(), simplestConstructors(api)];
+function madeUpInputs({ api, description }: Pick<Plan, "api" | "description">): {
+  sizes: string[];
+  statements: string[];
+} {
+  const [names, macros] = [new Names(), new Map<string, string>()];
+  const endings = endingConstructors(description.signature.dataTypes);
   const [sizes, statements]: [string[], string[]] = [[], []];
   const declared = new Set<number>();
 
@@ -40,7 +30,7 @@ function madeUpInputs(api: CInterface): { sizes: string[]; statements: string[] 
   }
 
   function fillData(index: number): string {
-    const ctor = simplest.get(index);
+    const ctor = api.dataTypes[index]!.constructors[endings.get(index) ?? -1];
     if (ctor && !declared.has(index)) {
       declared.add(index);
       statements.push(`${api.dataTypes[index]!.name} node${index} = {.tag = ${ctor.tag}};`);
@@ -114,7 +104,7 @@ const RAMP = `static float *ramp(size_t count) {
 
 export function example({ api, description, embedWeights }: Plan): string {
   const { prefix, upper } = api;
-  const { sizes, statements } = madeUpInputs(api);
+  const { sizes, statements } = madeUpInputs({ api, description });
   const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}\n`).join("");
   const readWeights = `  const char *path = argc > 1 ? argv[1] : "weights.bin";
   FILE *file = fopen(path, "rb");

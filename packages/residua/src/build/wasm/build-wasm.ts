@@ -1,9 +1,10 @@
 import { emitWasm, wasmTarget, withCustomSection } from "@residua/codegen-wasm";
+import { joinBytes } from "@residua/ir-core";
 import { encodePlaces, LOADER_SOURCE, type Manifest, packWeights, stampOf } from "@residua/runtime";
 import type { Compilation } from "../../compile/compilation.js";
 import { throwing } from "../../compile/refusals.js";
 import type { Build } from "../build.js";
-import { joined, utf8 } from "../text.js";
+import { utf8 } from "../text.js";
 import { constantsOf, fingerprintOf, weightsFile } from "../weights.js";
 import { declarations } from "./declarations.js";
 
@@ -28,7 +29,7 @@ export function buildWasm(compilation: Compilation, threads: number, packed: boo
   const constants = constantsOf(lowered);
   const stored = packed ? packWeights(constants) : constants;
   const fingerprint = fingerprintOf(code, stored);
-  const trailer = joined([encodePlaces(fusable), stampOf(fingerprint)]);
+  const trailer = joinBytes([encodePlaces(fusable), stampOf(fingerprint)]);
   const wasm = withCustomSection(code, "residua", trailer);
   const weights = weightsFile(fingerprint, stored);
   const manifest = {
