@@ -3,7 +3,15 @@ import { isScalar, type Signature, type TensorSignature } from "../signature.js"
 import { ARRAYS } from "./dtypes.js";
 import { loadScalar, storeScalar } from "./scalars.js";
 import { mapTensors, mismatch, type Path, showPath, showShape, showValue } from "./traverse.js";
-import { type Arguments, copyTensor, countOf, type DataValue, type NamedValues, type Tensor, type Value } from "./value.js";
+import {
+  type Arguments,
+  copyTensor,
+  countOf,
+  type DataValue,
+  type NamedValues,
+  type Tensor,
+  type Value,
+} from "./value.js";
 
 /** Each size's value, and the argument that gave it. */
 export type Sizes = Map<string, { readonly value: number; readonly path: Path }>;
