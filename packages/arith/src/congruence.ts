@@ -1,10 +1,13 @@
-import type { Expr } from "@residua/ir-core";
+import { type Binary, type Expr, ExprMap } from "@residua/ir-core";
 import { atomBounds, exprBounds } from "./bounds.js";
 import type { Congruence, Facts } from "./facts.js";
 import { divides, gcd, type Integer, inverseModulo, minus, modulo, plus, quotient, times } from "./integer.js";
-import { type Sum, sumOf } from "./sum.js";
+import { combined, factorsOf, isOperation, type Sum, sumOf, without } from "./sum.js";
 
 const ANY_INTEGER: Congruence = { modulus: 1, residue: 0 };
+const MOST_GRID_POINTS = 64;
+/** Each costs a pass over the sum. */
+const MOST_REMAINDERS = 8;
 
 export const congruent = (modulus: Integer, residue: Integer): Congruence => ({
   modulus,
@@ -59,7 +62,7 @@ function structuralCongruence(facts: Facts, e: Expr): Congruence {
   }
 }
 
-export function sumCongruence(facts: Facts, sum: Sum): Congruence {
+function termwiseCongruence(facts: Facts, sum: Sum): Congruence {
   let modulus: Integer = 0;
   let residue = sum.constant;
   for (const { atom, coefficient } of sum.terms) {
@@ -72,3 +75,50 @@ export function sumCongruence(facts: Facts, sum: Sum): Congruence {
   }
   return congruent(modulus, residue);
 }
+
+/**
+ * Powers repeat in ways that no single term shows: `x * x + x` is even. Every value of a polynomial is an integer
+ * combination of its values where each factor runs from 0 to its degree, so what those have in common holds everywhere.
+ */
+function polynomialCongruence({ constant, terms }: Sum): Congruence {
+  if (!terms.some(({ atom }) => isOperation(atom, "mul"))) return ANY_INTEGER;
+  const [places, degrees] = [new ExprMap<number>(), [] as number[]];
+  const monomials = terms.map(({ atom }) =>
+    factorsOf(atom).map((factor) => {
+      if (places.get(factor) === undefined) places.set(factor, degrees.push(1) - 1);
+      return places.get(factor)!;
+    }),
+  );
+  for (const factors of monomials)
+    for (const place of factors) degrees[place] = Math.max(degrees[place]!, factors.filter((p) => p === place).length);
+  const size = degrees.reduce((count, degree) => count * (degree + 1), 1);
+  if (size > MOST_GRID_POINTS || degrees.every((degree) => degree === 1)) return ANY_INTEGER;
+  const grid = degrees.reduce<Integer[][]>(
+    (points, degree) => points.flatMap((point) => Array.from({ length: degree + 1 }, (_, value) => [...point, value])),
+    [[]],
+  );
+  const valueAt = (point: readonly Integer[]) =>
+    monomials
+      .map((factors, i) => factors.map((place) => point[place]!).reduce(times, terms[i]!.coefficient))
+      .reduce(plus, constant);
+  return grid.map((point) => congruent(0, valueAt(point))).reduce(either);
+}
+
+const isRemainder = (e: Expr) => isOperation(e, "floorMod") || isOperation(e, "mod");
+
+/** A remainder differs from its dividend by a multiple of the divisor, and the dividend may cancel other terms. */
+function congruenceWithoutRemainder(facts: Facts, sum: Sum): Congruence {
+  let known = ANY_INTEGER;
+  if (sum.terms.length < 2) return known;
+  for (const term of sum.terms.filter(({ atom }) => isRemainder(atom)).slice(0, MOST_REMAINDERS)) {
+    const [atom, coefficient] = [term.atom as Binary, term.coefficient];
+    const divisor = sumOf(atom.b);
+    if (divisor.terms.length > 0 || divisor.constant <= 0) continue;
+    const { modulus, residue } = termwiseCongruence(facts, combined(without(sum, term), sumOf(atom.a), coefficient));
+    known = both(known, congruent(gcd(modulus, times(coefficient, divisor.constant)), residue));
+  }
+  return known;
+}
+
+export const sumCongruence = (facts: Facts, sum: Sum): Congruence =>
+  both(both(termwiseCongruence(facts, sum), polynomialCongruence(sum)), congruenceWithoutRemainder(facts, sum));

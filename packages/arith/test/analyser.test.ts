@@ -32,6 +32,9 @@ test.each([
   ["min(o * 8 + i, 63)", "0 <= o && o < 8 && 0 <= i && i < 8", "o * 8 + i"],
   ["truncdiv(x * 4 + y, 2)", "true", "truncdiv(x * 4 + y, 2)"],
   ["truncdiv(x * 4 + y, 2)", "0 <= x && 0 <= y", "x * 2 + floordiv(y, 2)"],
+  ["truncmod(truncmod(x, 12), 4)", "true", "truncmod(x, 4)"],
+  ["truncmod(truncmod(x, 6), 4)", "true", "truncmod(truncmod(x, 6), 4)"],
+  ["floormod(x * (x + 1) * (x + 2), 6)", "true", "0"],
   ["floordiv(x * 36893488147419103232 + 1, 18446744073709551616)", "true", "x * 2"],
 ])("%s, given %s, simplifies to %s", (text, facts, expected) => {
   const { analyser, parse } = given(facts);
@@ -57,6 +60,11 @@ test.each([
   ["floordiv(h + p - r, s) * s + r - p == h", "0 < s && floormod(h + p - r, s) == 0", true],
   ["floordiv(x, n) <= floordiv(y, n)", "x <= y && 0 < n", true],
   ["floordiv(x, n) <= floordiv(y, n)", "x <= y", false],
+  ["floordiv(x, m) <= floordiv(x, n)", "0 <= x && 0 < n && n <= m", true],
+  ["floordiv(x, m) <= floordiv(x, n)", "0 < n && n <= m", false],
+  ["floordiv(min(x, y), n) == min(floordiv(x, n), floordiv(y, n))", "0 < n", true],
+  ["floordiv(min(x, y), n) == min(floordiv(x, n), floordiv(y, n))", "n != 0", false],
+  ["select(x < y, u, v) * z == select(x < y, u * z, v * z)", "true", true],
   ["x * 11 + y * 13 > 45 || x * 7 - y * 9 > 4", "27 <= x * 11 + y * 13 && -10 <= x * 7 - y * 9", true],
 ])("%s, given %s, is proved: %s", (text, facts, expected) => {
   const { analyser, parse } = given(facts);

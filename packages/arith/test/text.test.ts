@@ -33,6 +33,8 @@ test.each([
   [{ op: "prove", expr: "x < 3", assume: ["x * 2 < 6"] }, '{"proved":true}'],
   [{ op: "bounds", expr: "max(x, 9007199254740993)" }, '{"min":9007199254740993,"max":null}'],
   [{ op: "modulus", expr: "x * 12 + y * 18 + 7" }, '{"coeff":6,"base":1}'],
+  [{ op: "modulus", expr: "(x * 2 + 1) * (x * 2 + 1)" }, '{"coeff":8,"base":1}'],
+  [{ op: "modulus", expr: "x + 3 - floormod(x, 8)" }, '{"coeff":8,"base":3}'],
   [{ op: "prove", expr: "x" }, '{"error":"prove needs a condition"}'],
   [{ op: "bounds", expr: "x", assume: "x < 1" }, '{"error":"\\"assume\\" must be a list of strings"}'],
   [3, '{"error":"a request is one JSON object on one line"}'],

@@ -208,5 +208,9 @@ export function truncated(facts: Facts, op: "div" | "mod", sum: Sum, divisor: Su
   const sole = soleAtom(sum);
   if (op === "div" && sole && isOperation(sole, "div"))
     return truncated(facts, op, sumOf(sole.a), product(sumOf(sole.b), divisor));
+  if (op === "mod" && sole && isOperation(sole, "mod")) {
+    const opened = withoutInnerRemainder(facts, sum, divisor);
+    if (opened) return truncated(facts, op, opened, divisor);
+  }
   return operation(op, sum, divisor);
 }

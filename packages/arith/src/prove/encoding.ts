@@ -1,6 +1,6 @@
 // Restates a condition as linear constraints joined by "all" and "any". Each atom becomes an unknown, and brings the
 // constraints that define it and the facts that are filed under it.
-import { type Binary, binary, type Expr, ExprMap } from "@residua/ir-core";
+import { type Binary, binary, type Expr, ExprMap, exprEquals } from "@residua/ir-core";
 import { atomBounds } from "../bounds.js";
 import { type Facts, newest } from "../facts.js";
 import { isBounded, negated } from "../integer.js";
@@ -58,6 +58,18 @@ function division({ op, a, b }: Binary, self: Sum): Formula {
   };
   if (divisor.terms.length === 0) return divisor.constant === 0 ? zero(self) : given(divisor.constant > 0 ? 1 : -1);
   return any(all(positive(divisor), given(1)), all(negative(divisor), given(-1)), all(zero(divisor), zero(self)));
+}
+
+/** That `low` is at most `high`, unless their operands say otherwise. */
+function monotonic(low: Binary, high: Binary): Formula {
+  const gap = (from: Expr, to: Expr) => difference(sumOf(to), sumOf(from));
+  const exceptions = exprEquals(low.b, high.b) ? [gap(low.a, high.a)] : [sumOf(low.a), gap(high.b, low.b)];
+  return any(atLeastZero(gap(low, high)), negative(shifted(sumOf(high.b), -1)), ...exceptions.map(negative));
+}
+
+function sidesOf(e: Expr): Expr[] {
+  if (e.kind === "select") return [e.ifTrue, e.ifFalse];
+  return isOperation(e, "min") || isOperation(e, "max") ? [e.a, e.b] : [];
 }
 
 export class Encoding {
@@ -119,12 +131,32 @@ export class Encoding {
       this.drawnIn.add(fact);
       this.give("terms" in fact ? atLeastZero(fact) : this.formula(fact, true));
     }
+    if (isOperation(atom, "floorDiv") && atom.b.kind !== "literal") this.relateQuotient(atom);
     const factors = factorsOf(atom);
     if (factors.length < 2) return;
+    this.multiplyChoice(self, factors);
     factors.forEach((factor, at) => {
       this.declare(zero(sumOf(factor)));
       if (factors.length <= HIGHEST_DEGREE) this.declare(zero(monomial(factors.toSpliced(at, 1))));
     });
+  }
+
+  /** A quotient grows with its dividend and shrinks with its divisor, which its definition shows only through products. */
+  private relateQuotient(quotient: Binary): void {
+    for (const other of this.atoms.slice(0, Math.min(this.columnOf(quotient)! - 1, MOST_UNKNOWNS)))
+      if (isOperation(other, "floorDiv") && (exprEquals(other.a, quotient.a) || exprEquals(other.b, quotient.b)))
+        this.give(all(monotonic(other, quotient), monotonic(quotient, other)));
+  }
+
+  /** A product with a `min`, a `max` or a `select` is the product with whichever side that takes. */
+  private multiplyChoice(self: Sum, factors: readonly Expr[]): void {
+    if (this.atoms.length >= MOST_UNKNOWNS) return;
+    const at = factors.findIndex((factor) => sidesOf(factor).length > 0);
+    if (at < 0) return;
+    const [choice, others] = [factors[at]!, monomial(factors.toSpliced(at, 1))];
+    const takes = (side: Sum) =>
+      all(zero(difference(atomSum(choice), side)), zero(difference(self, product(side, others))));
+    this.give(any(...sidesOf(choice).map((side) => takes(sumOf(side)))));
   }
 
   /** That `self` is the value of `e`. A condition's value is 0 or 1. */

@@ -2,7 +2,7 @@
 import { ResiduaError } from "@residua/runtime";
 import type * as Files from "./index.js";
 
-function unavailable(path: string): never {
+function unavailable(path: string | URL): never {
   throw new ResiduaError(`the path ${path} can be used only in Node: here, pass or take the bytes`);
 }
 

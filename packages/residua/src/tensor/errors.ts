@@ -1,4 +1,4 @@
-import { attempt, type Diagnostic, didYouMean, type Span } from "@residua/ir-core";
+import { attempt, type Diagnostic, didYouMean, orRefuse, type Span } from "@residua/ir-core";
 import { ResiduaError, showValue } from "@residua/runtime";
 import type * as E from "fp-ts/lib/Either.js";
 
@@ -9,19 +9,19 @@ function pathOf(url: string): string {
   return url.startsWith("file://") ? decodeURIComponent(url.replace(/^file:\/\/(\/(?=\w:))?|\?.*$/g, "")) : url;
 }
 
-/** The line of the user's program that is being traced: the nearest call from outside the folder of this file. */
+/** The line of the user's program that is being traced: the nearest call from outside this package and ir-core. */
 export function callerSpan(): Span | undefined {
   const limit = Error.stackTraceLimit;
   Error.stackTraceLimit = 40;
-  const { stack = "" } = new Error();
+  // ir-core calls back into this package. Taken inside one of its calls, the stack starts with a frame of each.
+  const { stack = "" } = orRefuse(attempt(() => new Error()));
   Error.stackTraceLimit = limit;
-  const [own, ...others] = stack.split("\n").flatMap((line) => {
+  const frames = stack.split("\n").flatMap((line) => {
     const found = PLACE.exec(line);
     return found ? [{ file: found[1]!, line: Number(found[2]), column: Number(found[3]) }] : [];
   });
-  const folder = own?.file.replace(/[^/\\]*$/, "") ?? "";
-  const isLibrary = (file: string) => file.startsWith(folder) || file.startsWith("node:");
-  const user = others.find(({ file }) => !isLibrary(file));
+  const library = ["node:", ...frames.slice(0, 2).map(({ file }) => file.replace(/[^/\\]*$/, ""))];
+  const user = frames.find(({ file }) => !library.some((folder) => file.startsWith(folder)));
   return user && { kind: "text", file: pathOf(user.file), line: user.line, column: user.column, length: 1 };
 }
 

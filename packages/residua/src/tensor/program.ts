@@ -5,7 +5,7 @@ import { disposable, type Signature, type Value } from "@residua/runtime";
 import { type CompiledProgram, compile as compileModule } from "#compile";
 import type { CompileOptions } from "../compile/options.js";
 import type { KernelProfile } from "../compile/profile.js";
-import { checkFunctions, fail } from "./errors.js";
+import { checkFunctions, fail, located } from "./errors.js";
 import { Lambda } from "./trace/blocks.js";
 import { inward, resultReader, unpackedValue } from "./trace/boundary.js";
 import { type Form, formOf, type Group, namesOf, reachableSpecs, specsOf, typesOf } from "./trace/forms.js";
@@ -63,7 +63,8 @@ export function traceForm(params: Form, names: readonly string[], body: (args: n
       if (taken.size === taken.add(names[i]!).size) fail(`two arguments are both named ${names[i]}`);
       return local(names[i]!, type);
     });
-    for (const param of locals) recording.watch(param);
+    // A model may well ignore a mask that it is given.
+    for (const param of locals) if (param.type.kind === "tensor" && param.type.shape.length === 0) recording.watch(param);
     const main = new Lambda(params);
     recording.functions.set("main", main.traced("the result", locals, body));
     const { types, functions, operators } = recording;
@@ -120,9 +121,9 @@ export async function compile<const Specs extends readonly unknown[], const Out>
   const read = resultReader(result);
   const resultOf = (value: Value) => read(unpackedValue(value, count)) as Host<Traced<Out>>;
   return {
-    run: (...args) => resultOf(program.run(leavesFrom(params, args))),
+    run: (...args) => resultOf(located(() => program.run(leavesFrom(params, args)))),
     bind(...args) {
-      const call = program.bind(leavesFrom(params, args));
+      const call = located(() => program.bind(leavesFrom(params, args)));
       return {
         args: resultReader(params)(call.args) as HostEach<Specs, "resident">,
         run: () => resultOf(call.run()),

@@ -8,11 +8,19 @@ function lineOf(error: unknown): string {
   return span?.kind === "text" ? readFileSync(span.file!, "utf8").split("\n")[span.line - 1]! : "";
 }
 
+function leakedFrom(x: r.Matrix): r.Matrix {
+  const seen: r.Matrix[] = [];
+  r.repeat(2, x, (y) => seen[seen.push(y) - 1]!);
+  return seen[0]!;
+}
+
 const MISTAKES: [message: string, call: string, trace: (x: r.Matrix, n: r.Scalar<"int32">) => unknown][] = [
   ["the shapes (2, 3) and (2, 3) do not multiply", "x.matmul(x)", (x) => x.matmul(x)],
   ["expected a whole number that fits in int32, got 0.5", "n.mul(0.5)", (_, n) => n.mul(0.5)],
   ["so it is no JavaScript number", "Math.abs", (x) => Math.abs(x.sum() as never)],
   ["this condition is never used", "n.gt(0)", (x, n) => ((n.gt(0) as unknown) ? x : x.neg())],
+  ["this condition is never used", "x.gt(0)", (x) => r.where((x.gt(0) as unknown as object) && x.lt(1), x, 0)],
+  ["that has ended", "r.repeat", (x) => r.repeat(1, leakedFrom(x), (y) => y)],
   ["no argument has a dimension named batch", "reshape", (x) => x.reshape(["batch", -1])],
   ["index 2 is out of range", "x.at(2)", (x) => x.at(2)],
   ["expected the shape (2, 3) for the targets, got (1, 3)", "meanSq", (x) => r.meanSquaredError(x, x.slice(0, 1))],
@@ -62,6 +70,22 @@ test("a shape that is wrong only at run time names its line too, and the program
     expect(lineOf(error)).toContain("a.matmul(b)");
   }
   expect(program.run(r.array([2]), r.array([3]))).toBe(6);
+});
+
+test("a wrong argument names the line of the call", async () => {
+  const program = await r.compile([r.f32(2)], (x) => x.sum());
+  expect.assertions(1);
+  try {
+    program.run(r.array([1, 2, 3]));
+  } catch (error) {
+    expect(lineOf(error)).toContain("program.run(r.array([1, 2, 3]))");
+  }
+});
+
+test("weights that hold themselves are refused", () => {
+  const weights: unknown[] = [r.array([1])];
+  weights.push({ again: weights });
+  expect(() => r.encodeWeights(weights)).toThrow("one that holds itself");
 });
 
 test("a wrong argument is named by its keys", async () => {

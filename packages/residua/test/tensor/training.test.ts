@@ -1,6 +1,7 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, chmodSync, lstatSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
 import * as r from "../../src/tensor/index.js";
 import { evaluate, largestGap, numbersIn } from "./evaluate.js";
@@ -99,6 +100,21 @@ test("a step, a restore or a save that is refused changes nothing", async () => 
   expect(() => trainer.save(join(place, "taken"))).toThrow("cannot write");
   expect(readdirSync(place)).toEqual(["taken"]);
   expect(trainer.checkpoint()).toEqual(before);
+});
+
+test("saving follows a link and keeps a private file private, and URLs and buffers serve too", () => {
+  const place = folder();
+  const [file, link] = [join(place, "best"), join(place, "latest")];
+  const [old, weights] = [r.array([1]), r.array([2])];
+  r.saveWeights(pathToFileURL(file), old);
+  chmodSync(file, 0o600);
+  symlinkSync("best", link);
+  r.saveWeights(link, weights);
+  expect([lstatSync(link).isSymbolicLink(), lstatSync(file).mode & 0o777]).toEqual([true, 0o600]);
+  expect(r.loadWeights(pathToFileURL(file), old)).toEqual(weights);
+  expect(r.loadWeights(Uint8Array.from(r.encodeWeights(weights)).buffer, old)).toEqual(weights);
+  expect(() => r.loadWeights(undefined as never, old)).toThrow("expected a path or the bytes");
+  expect(() => r.saveWeights(weights as never, file)).toThrow("expected");
 });
 
 test("100,000 steps on lists of changing length fit in the memory that the first few need", async () => {

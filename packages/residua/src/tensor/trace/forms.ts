@@ -73,7 +73,9 @@ const isLoose = (value: unknown): boolean => isLiteral(value) || value instanceo
 const stepTo = (group: Group, key: string) => (group.kind === "array" ? Number(key) : `.${key}`);
 
 /** The form of the first of `candidates`, except that a literal gives way to what another has in its place. */
-export function formOf(...candidates: readonly unknown[]): Form {
+export const formOf = (...candidates: readonly unknown[]): Form => formWithin(candidates, []);
+
+function formWithin(candidates: readonly unknown[], ancestors: readonly unknown[]): Form {
   const value = isLoose(candidates[0]) ? (candidates.find((other) => !isLoose(other)) ?? candidates[0]) : candidates[0];
   if (value instanceof Spec) return value;
   if (value instanceof Structured) return value.spec;
@@ -85,7 +87,9 @@ export function formOf(...candidates: readonly unknown[]): Form {
   if (!Array.isArray(value) && !isPlainObject(value))
     fail(`expected tensors, or plain arrays and objects of them, got ${showValue(value)}`);
   const keys = Object.keys(value);
-  const parts = keys.map((key) => formOf(...candidates.map((other) => (other as Record<string, unknown>)?.[key])));
+  if (ancestors.includes(value)) fail("expected tensors, or plain arrays and objects of them, got one that holds itself");
+  const within = [...ancestors, value];
+  const parts = keys.map((key) => formWithin(candidates.map((other) => (other as Record<string, unknown>)?.[key]), within));
   return { kind: Array.isArray(value) ? "array" : "object", keys, parts };
 }
 

@@ -27,8 +27,7 @@ export interface Recorded {
   readonly scope: Scope;
 }
 
-const isTruthValue = (type: Type): boolean =>
-  type.kind === "tensor" && type.dtype === "bool" && type.shape.length === 0;
+const holdsTruthValues = (type: Type): boolean => type.kind === "tensor" && type.dtype === "bool";
 
 /** Whether a check on a value of this type may be left to the run. */
 function hasOpenExtent(type: Type): boolean {
@@ -60,7 +59,7 @@ export class Recording {
       const result = work(recording);
       for (const span of recording.unread.values())
         fail(
-          "this condition is never used. JavaScript's if, ?:, && and while cannot see its value: use cond or while",
+          "this condition is never used. JavaScript's if, ?:, && and while cannot see its value: use cond, while or where, and join conditions with .and and .or",
           span,
         );
       return result;
@@ -102,7 +101,7 @@ export class Recording {
 
   /** Demands that a truth value be used, since a JavaScript `if` on one would go unnoticed. */
   watch(atom: Atom): Atom {
-    if (isTruthValue(atom.type)) this.unread.set(atom, callerSpan());
+    if (holdsTruthValues(atom.type)) this.unread.set(atom, callerSpan());
     return atom;
   }
 

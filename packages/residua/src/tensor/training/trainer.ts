@@ -13,13 +13,12 @@ import {
   showValue,
   type Value,
 } from "@residua/runtime";
-import { writeFileAtomically } from "#files";
 import type { CompiledProgram } from "../../compile/compile.js";
 import type { KernelProfile } from "../../compile/profile.js";
 import { fillTensor } from "../../formats/convert.js";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors.js";
 import { checkLoss, differentiated } from "../control/gradients.js";
-import { checkFunctions, fail } from "../errors.js";
+import { checkFunctions, fail, located } from "../errors.js";
 import { div, mapTree } from "../functions.js";
 import {
   argumentNames,
@@ -39,7 +38,7 @@ import { TracedTensor, traced } from "../values/traced-tensor.js";
 import type { Host, Traced } from "../values/trees.js";
 import type { Optimiser, Weight } from "./optimisers.js";
 import { checkedSeed, RandomStream } from "./random.js";
-import { fromSource, matching, namedWeights } from "./weights.js";
+import { fromSource, matching, namedWeights, saveBytes, type WeightsSource } from "./weights.js";
 
 type Loss = AnyTensor<Float, 0>;
 type LossArguments<W, Specs extends readonly unknown[]> = [Traced<W>, ...TracedEach<Specs>, RandomStream];
@@ -68,9 +67,9 @@ export interface Trainer<W, Specs extends readonly unknown[], Out> {
   /** The whole state, as the bytes of a safetensors file. `loadWeights` reads the weights alone from it. */
   checkpoint(): Uint8Array;
   /** Writes the checkpoint, in Node. The file is replaced in one step, so a crash leaves the old one whole. */
-  save(path: string): void;
+  save(path: string | URL): void;
   /** Continues from a checkpoint's bytes or, in Node, its path, with the results that the first run would have had. */
-  restore(source: string | Uint8Array): void;
+  restore(source: WeightsSource): void;
   /** What each kernel has cost since the last call of this. It needs the option `profile`. */
   profile(): KernelProfile[];
   dispose(): void;
@@ -218,7 +217,7 @@ export async function trainer<
 
   return {
     step(...given) {
-      const leaves = state.advance(leavesFrom(inputsForm, given));
+      const leaves = located(() => state.advance(leavesFrom(inputsForm, given)));
       return readReport(leaves.map((leaf) => (typeof leaf === "object" ? copyTensor(leaf as Stored) : leaf))) as Host<
         Traced<Out>
       >;
@@ -228,7 +227,7 @@ export async function trainer<
     },
     weights: () => assembled(form, current().slice(0, tensors.size).map(copyTensor)) as W,
     checkpoint,
-    save: (path) => writeFileAtomically(path, checkpoint()),
+    save: (path) => saveBytes(path, checkpoint()),
     restore: (source) => fromSource(source, restore),
     profile: program.profile,
     ...disposable(() => {

@@ -40,9 +40,21 @@ export function matching(stored: Readonly<Record<string, Tensor>>, wanted: Reado
   });
 }
 
+/** The bytes of a file or, in Node, its path. */
+export type WeightsSource = string | URL | Uint8Array | ArrayBuffer;
+
+const isPath = (value: unknown): value is string | URL => typeof value === "string" || value instanceof URL;
+
+export function saveBytes(path: string | URL, bytes: Uint8Array): void {
+  if (!isPath(path)) fail(`expected a path to save to, got ${showValue(path)}`);
+  writeFileAtomically(path, bytes);
+}
+
 /** Runs `read` on bytes, or on those of the file at a path, which its refusals then name. */
-export function fromSource<A>(source: string | Uint8Array, read: (bytes: Uint8Array) => A): A {
-  if (typeof source !== "string") return read(source);
+export function fromSource<A>(source: WeightsSource, read: (bytes: Uint8Array) => A): A {
+  if (source instanceof ArrayBuffer) return read(new Uint8Array(source));
+  if (ArrayBuffer.isView(source)) return read(source);
+  if (!isPath(source)) fail(`expected a path or the bytes of a safetensors file, got ${showValue(source)}`);
   const bytes = readWholeFile(source);
   try {
     return read(bytes);
@@ -56,10 +68,10 @@ export const encodeWeights = (weights: unknown): Uint8Array =>
   writeSafetensors(Object.fromEntries(namedWeights(weights).tensors));
 
 /** In Node. The file is replaced in one step, so a crash leaves the old one whole. */
-export const saveWeights = (path: string, weights: unknown): void => writeFileAtomically(path, encodeWeights(weights));
+export const saveWeights = (path: string | URL, weights: unknown): void => saveBytes(path, encodeWeights(weights));
 
 /** Reads weights with the structure and shapes of `like`, from safetensors bytes or, in Node, a path. */
-export function loadWeights<W>(source: string | Uint8Array, like: W): W {
+export function loadWeights<W>(source: WeightsSource, like: W): W {
   const { form, tensors } = namedWeights(like);
   return fromSource(source, (bytes) => assembled(form, matching(readSafetensors(bytes).tensors, tensors)) as W);
 }
