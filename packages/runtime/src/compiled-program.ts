@@ -7,7 +7,7 @@ import { checkArguments, laidOutAs } from "./values/check.js";
 import { Memory } from "./values/memory.js";
 import { copyTensors, createResultNamer, createResultReader } from "./values/read.js";
 import { refillArguments } from "./values/refill.js";
-import type { Arguments, Result, Value } from "./values/value.js";
+import type { Arguments, Result, Tensor, Value } from "./values/value.js";
 import { writeArguments } from "./values/write.js";
 
 /** Arguments in memory. */
@@ -31,6 +31,7 @@ export function createProgram(machine: Machine, description: Description): Progr
 
   // Bound calls lie above the program's own memory. The arguments of `run` and the heap come after them all.
   const bound = new Stretches(workspace + alignUp(description.workspaceBytes));
+  const boundElements = new WeakSet<Tensor["data"]>();
   let lastRun: Resident | undefined;
   let current: Resident | undefined;
   // The heap of a bound run holds its result, which lasts until the next run and may be among that run's arguments.
@@ -62,12 +63,13 @@ export function createProgram(machine: Machine, description: Description): Progr
   }
 
   /** Writes the arguments after all that is in use. Those that are `lasting` then move to a gap, if one fits. */
-  function place(args: Arguments | undefined, lasting: boolean): Resident {
+  function place(args: Arguments | undefined, lasting: boolean, shared: readonly Tensor[] = []): Resident {
     if (disposed) refuseDisposed("program");
     lastRun = undefined;
     beforeRearranging();
     const checked = checkArguments(signature, args, true);
-    const write = (start: number) => writeArguments(memory, description, checked, start);
+    const kept = new Set(shared.map(({ data }) => data).filter((data) => boundElements.has(data)));
+    const write = (start: number) => writeArguments(memory, description, checked, start, kept);
     const written = { start: bound.end, end: write(bound.end) };
     const { start, end } = lasting ? bound.take(written.end - written.start) : written;
     if (start !== written.start) write(start);
@@ -83,8 +85,9 @@ export function createProgram(machine: Machine, description: Description): Progr
     return named(copyTensors(resident.result));
   }
 
-  function bind(args?: Arguments): BoundCall {
-    const resident = place(args, true);
+  function bind(args?: Arguments, shared?: readonly Tensor[]): BoundCall {
+    const resident = place(args, true, shared);
+    for (const value of resident.values) if ("data" in (value as object)) boundElements.add((value as Tensor).data);
     let released = false;
     let result: Result | undefined;
     return {

@@ -1,6 +1,6 @@
 import { ResiduaError } from "./error.js";
 import type { Signature } from "./signature.js";
-import type { Arguments, Result } from "./values/value.js";
+import type { Arguments, Result, Tensor } from "./values/value.js";
 
 /** A call whose arguments stay in the program's memory. */
 export interface BoundCall<Args = Arguments, Out = Result> {
@@ -19,7 +19,8 @@ export interface Program<Args = Arguments, Out = Result> {
   readonly threads: number;
   /** Never writes its arguments, and each result owns its buffer. */
   run(args?: Args): Out;
-  bind(args?: Args): BoundCall<Args, Out>;
+  /** Copies the arguments in. Those among `shared`, which are `args` of a call that must outlive this one, may stay where they are. */
+  bind(args?: Args, shared?: readonly Tensor[]): BoundCall<Args, Out>;
   /** Frees the program's memory now, and not when it is collected. */
   dispose(): void;
   [Symbol.dispose](): void;

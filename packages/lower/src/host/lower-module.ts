@@ -44,6 +44,8 @@ export interface LowerOptions extends Partial<KernelOptions> {
   readonly outputNames?: readonly string[] | undefined;
   /** The most bytes of workspace that a run may use. */
   readonly memoryLimit?: number | undefined;
+  /** How many of the first tensors among the arguments may be overwritten by those in the same places of the result. */
+  readonly inPlace?: number | undefined;
   /** Whether work is taken out of loops and batched across their turns. */
   readonly loopOptimisation?: boolean | undefined;
   /** Whether each kernel's time is added up in the workspace. */
@@ -127,8 +129,10 @@ function lower(module: Module, options: LowerOptions): Lowered {
           ),
   );
   const [entryArena, sharedArena] = [new Arena(options.target.threads), new Arena(options.target.threads)];
-  const instructions = timed("apply operators", () => translateEntry(context));
-  const body = timed("plan memory", () => new ProcedureEmitter(state, instructions, entryArena, true).emit([]));
+  const { args, instructions } = timed("apply operators", () => translateEntry(context));
+  const body = timed("plan memory", () =>
+    new ProcedureEmitter(state, instructions, entryArena, true).overwriting(args, options.inPlace ?? 0).emit([]),
+  );
   const procedures = timed("plan memory", () => emitProcedures(state, sharedArena));
   for (const arena of [entryArena, sharedArena]) arena.placeAt(workspace.claim(arena.bytes, ALIGNMENT));
 

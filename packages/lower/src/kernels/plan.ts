@@ -83,6 +83,7 @@ class Planner {
   private readonly storage: Storage;
 
   private readonly reused = new Set<Placeholder>();
+  private readonly homes: ReadonlyMap<Tensor, Placeholder | undefined>;
 
   constructor(
     private readonly region: Region,
@@ -91,6 +92,9 @@ class Planner {
     private readonly resources: Resources,
   ) {
     this.storage = new Storage(region, graph, stages);
+    this.homes = new Map(
+      region.outputs.map((output, i) => [graph.outputs.at(i - region.outputs.length)!, region.homes?.get(output)]),
+    );
   }
 
   private step(statements: readonly Statement[], buffers: readonly Buffer[], kernel?: KernelSummary): void {
@@ -145,12 +149,13 @@ class Planner {
       !read.guarded &&
       constantOf(read.offset) === 0 &&
       axes.every(({ variable }) => exprEquals(strideOf(read, variable), strideOf(output, variable)));
+    const home = this.homes.get(tensor);
     const source = tensorsReadBy(body).find((candidate) => {
       const input = this.graph.originals.get(candidate);
       return (
         input?.kind === "placeholder" &&
         input.shape.length > 0 &&
-        this.region.dying.has(input) &&
+        (home ? input === home : this.region.dying.has(input)) &&
         !this.reused.has(input) &&
         input.dtype === tensor.dtype &&
         this.storage.readers.get(candidate)!.at(-1) === body &&

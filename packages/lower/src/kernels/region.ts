@@ -24,6 +24,8 @@ export interface Region {
   readonly origins: ReadonlyMap<Tensor, Origin>;
   /** The inputs that nothing reads after the region. */
   readonly dying: ReadonlySet<Placeholder>;
+  /** For some outputs, the one input whose memory they may take, whether or not it is among `dying`. */
+  readonly homes?: ReadonlyMap<Tensor, Placeholder> | undefined;
 }
 
 /** Memory that the host provides, aligned to 64 bytes, from the first step that uses it to the last. */

@@ -116,6 +116,7 @@ export class Compilation {
       expandWeights,
       loopOptimisation,
       memoryLimit,
+      inPlace: this.options.inPlace,
       profile,
       onRegion,
     };

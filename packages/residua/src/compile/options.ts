@@ -23,6 +23,8 @@ export interface CompileOptions {
   readonly externalData?: Readonly<Record<string, Uint8Array>> | undefined;
   /** The most bytes that a run may use, constants aside. */
   readonly memoryLimit?: number | undefined;
+  /** How many of the first tensors in a bound call's `args` a run may overwrite with the same tensors of its result. */
+  readonly inPlace?: number | undefined;
   /** The processor to compile C for, by family: avx512, avx2, sse4, neon or generic. By default, this one. */
   readonly cpu?: string | undefined;
   /** For C: whether denormal floats count as zero during a run. Some processors are many times slower on them. */
@@ -63,6 +65,7 @@ export const COMPILE_RULES: Readonly<Record<keyof CompileOptions, Rule>> = {
   constants: ["an object of values by parameter name", isTableOf(() => true)],
   externalData: ["an object of bytes by file name", isTableOf(() => true)],
   memoryLimit: ["a positive number of bytes", isCount(1)],
+  inPlace: ["a count of arguments", isCount(0)],
   cpu: ["the name of a processor", (value) => typeof value === "string"],
   cacheBytes: ["a number of bytes, at least 256", isCount(256)],
   flushDenormals: SWITCH,

@@ -13,7 +13,7 @@ import { Recording } from "./trace/recording.js";
 import type { Host, Role, Traced } from "./values/trees.js";
 
 /** Specs settle the shapes and the constants, and the trace settles the operators. */
-export type Options = Omit<CompileOptions, "shapes" | "constants" | "externalData" | "operators">;
+export type Options = Omit<CompileOptions, "shapes" | "constants" | "externalData" | "operators" | "inPlace">;
 
 export type TracedEach<Specs extends readonly unknown[]> = { -readonly [K in keyof Specs]: Traced<Specs[K]> };
 export type HostEach<Specs, As extends Role> = { -readonly [K in keyof Specs]: Host<Traced<Specs[K]>, As> };
@@ -64,7 +64,8 @@ export function traceForm(params: Form, names: readonly string[], body: (args: n
       return local(names[i]!, type);
     });
     // A model may well ignore a mask that it is given.
-    for (const param of locals) if (param.type.kind === "tensor" && param.type.shape.length === 0) recording.watch(param);
+    for (const param of locals)
+      if (param.type.kind === "tensor" && param.type.shape.length === 0) recording.watch(param);
     const main = new Lambda(params);
     recording.functions.set("main", main.traced("the result", locals, body));
     const { types, functions, operators } = recording;
@@ -101,7 +102,7 @@ export function trace<const Specs extends readonly unknown[]>(
 
 export const compileTrace = (
   { module, operators }: Trace,
-  options: Options,
+  options: CompileOptions,
 ): Promise<CompiledProgram<Value[], Value>> => compileModule(module, { ...options, operators });
 
 export const leavesFrom = (form: Form, args: unknown): Value[] => runWork(inward(form, args, "arguments", new Set()));

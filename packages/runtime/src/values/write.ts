@@ -19,13 +19,14 @@ import { copyElements, type DataValue, type Tensor, type Value } from "./value.j
 
 /**
  * Copies arguments to memory, with their record at `start`, and gives the offset at which they end. Each tensor in
- * `args` becomes a view of its copy.
+ * `args` becomes a view of its copy, except that `shared` elements, which are in memory already, stay where they are.
  */
 export function writeArguments(
   memory: Memory,
   description: Description,
   args: CheckedArguments,
   start: number,
+  shared: ReadonlySet<Elements>,
 ): number {
   const { params, dataTypes } = description.signature;
   let end = start;
@@ -58,11 +59,14 @@ export function writeArguments(
 
   function writeTensor(tensor: Tensor): number {
     const at = claimRecord(1 + tensor.shape.length);
-    const elements = claim(tensor.data.byteLength, ALIGNMENT);
+    const stays = shared.has(tensor.data);
+    const elements = stays
+      ? tensor.data.byteOffset - memory.machine.bytes.byteOffset
+      : claim(tensor.data.byteLength, ALIGNMENT);
     memory.setPointer(at + RECORD.elements, elements);
     for (const [axis, extent] of tensor.shape.entries())
       memory.setSlot(at + RECORD.extents + axis * SLOT_BYTES, extent);
-    moveElements(tensor, elements);
+    if (!stays) moveElements(tensor, elements);
     return at;
   }
 

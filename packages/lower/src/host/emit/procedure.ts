@@ -23,6 +23,7 @@ import { extentOffset, int32, loadAt, NULL, offsetsOf, storeAt, typesOf, zeroOf 
 import type { Arena } from "./arena.js";
 import { inRegisters, receive, send } from "./convention.js";
 import { describeTensor, Holdings, tensorHeadBytes } from "./holdings.js";
+import { findInPlace, type InPlace } from "./in-place.js";
 import type { ProgramState } from "./program-state.js";
 import { emitRegion, type Lifetime } from "./region.js";
 import { emitRemembered } from "./remembered.js";
@@ -33,6 +34,7 @@ export class ProcedureEmitter {
   private readonly code = new StatementBuilder();
   private readonly holdings: Holdings;
   private readonly liveness: Liveness;
+  private inPlace: InPlace | undefined;
 
   /** The entry runs once, so its arena is its own and it leaves its results in memory. All others share an arena. */
   constructor(
@@ -207,7 +209,15 @@ export class ProcedureEmitter {
         break;
       case "operators":
         if (instruction.isRemembered) emitRemembered(state, code, holdings, live);
-        else emitRegion(state, code, holdings, live, (result) => this.lifetimeOf(result));
+        else
+          emitRegion(
+            state,
+            code,
+            holdings,
+            live,
+            (result) => this.lifetimeOf(result),
+            this.inPlace?.region === live ? this.inPlace : undefined,
+          );
         break;
       case "buffer":
         this.buffer(instruction);
@@ -247,6 +257,12 @@ export class ProcedureEmitter {
       else this.straight(live, yields);
       this.holdings.release(last);
     }
+  }
+
+  /** Lets the entry write its first `count` results over the `args` in the same places. */
+  overwriting(args: readonly Variable[], count: number): this {
+    this.inPlace = findInPlace(this.liveness.body, args, count);
+    return this;
   }
 
   emit(params: readonly Variable[]): Statement[] {

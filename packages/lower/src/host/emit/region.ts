@@ -6,6 +6,7 @@ import {
   offset,
   type Placeholder,
   type StatementBuilder,
+  select,
   type Tensor,
   type Variable,
   variable,
@@ -17,6 +18,7 @@ import { isRecord, type Operators } from "../flow.js";
 import type { LiveInstruction } from "../liveness.js";
 import { extentOffset, NULL } from "../records.js";
 import { describeTensor, type Holdings, tensorHeadBytes } from "./holdings.js";
+import { areOnHeap, type InPlace } from "./in-place.js";
 import type { ProgramState } from "./program-state.js";
 
 /** Where a result of a region may live: at a fixed place while it is used, or until the next run, or on the heap. */
@@ -32,6 +34,7 @@ export function emitRegion(
   holdings: Holdings,
   { instruction, inputs, last }: LiveInstruction,
   lifetimeOf: (result: Variable) => Lifetime,
+  inPlace?: InPlace,
 ): void {
   const { holders, results, origins } = instruction as Operators;
   const { sizes, heap, profiler } = state;
@@ -44,6 +47,7 @@ export function emitRegion(
     outputs: [...results.values()],
     origins: profiler || state.onRegion ? withInnerTensors(origins, [...results.values()]) : origins,
     dying,
+    homes: inPlace?.homes,
   };
   const plan = state.library.plan(region);
   state.onRegion?.({ region, plan, holders, results });
@@ -58,6 +62,24 @@ export function emitRegion(
   const lastSteps = new Map<Allocation | Placeholder, Step>();
   for (const step of plan.steps) for (const used of [...step.allocations, ...step.inputs]) lastSteps.set(used, step);
   const allocated = new Map<Allocation, Variable>();
+
+  const homes = new Set(inPlace?.homes.values());
+  const mayOverwrite = inPlace && code.let("unshared", areOnHeap(inPlace.strangers));
+  /** The allocations that are still to come and may find the heap full. */
+  const risks = new Set(
+    (inPlace ? [...plan.steps.flatMap((step) => step.allocations), ...outputs.keys()] : []).filter(
+      ({ bytes, mayReuse }) =>
+        !((constantOf(bytes) ?? Infinity) <= MOST_PLANNED_BYTES) || (mayReuse && !homes.has(mayReuse)),
+    ),
+  );
+
+  /** A place is planned all the same, for the runs in which the argument has a second name. */
+  function allocateAtHome(allocation: Allocation, holder: Variable, bytes: number, home: Placeholder): void {
+    const spare = variable("spare", "address");
+    allocatePlanned({ ...allocation, address: spare }, holder, bytes, undefined);
+    holdings.declare(allocation.address, select(mayOverwrite!, region.inputs.get(home)!, spare));
+    holdings.planned.set(holder, { ...holdings.planned.get(holder)!, elements: allocation.address });
+  }
 
   function allocatePlanned(allocation: Allocation, holder: Variable, bytes: number, donor: Variable | undefined): void {
     const inherited = donor && holdings.planned.get(donor);
@@ -92,7 +114,10 @@ export function emitRegion(
     const staysOnHeap = donor && !holdings.planned.has(donor);
     const lifetime = staysOnHeap || bytes > MOST_PLANNED_BYTES ? "counted" : tensor ? lifetimeOf(holder) : "planned";
     if (lifetime === "counted") allocateCounted(allocation, holder, tensor?.shape.length ?? 0, donor);
+    else if (mayReuse && homes.has(mayReuse) && lastSteps.get(mayReuse) === step && risks.size === 0)
+      allocateAtHome(allocation, holder, bytes, mayReuse);
     else allocatePlanned(allocation, holder, bytes, donor);
+    risks.delete(allocation);
     if (lifetime === "returned")
       holdings.declareImmortal(
         holder,

@@ -1,4 +1,4 @@
-import { WORKSPACE } from "@residua/ir-core";
+import { type Variable, WORKSPACE } from "@residua/ir-core";
 import { HEADER } from "@residua/runtime";
 import type { Instruction } from "../flow.js";
 import { loadAt, offsetsOf } from "../records.js";
@@ -7,16 +7,24 @@ import type { Context } from "./context.js";
 import { Translator } from "./translate.js";
 
 /** The body of `@main`, on the arguments that the caller has put in memory. */
-export function translateEntry(context: Context): Instruction[] {
+export function translateEntry(context: Context): {
+  readonly args: readonly Variable[];
+  readonly instructions: Instruction[];
+} {
   const main = context.module.functions.get("main")!;
   const translator = new Translator(context);
   const record = translator.scope.let("arguments", loadAt("address", WORKSPACE, HEADER.arguments));
   const offsets = offsetsOf(main.params.flatMap((param) => slotsOf(param.type)));
-  let next = 0;
-  return translator.body(main, ({ name, type }) =>
+  const args: Variable[] = [];
+  const instructions = translator.body(main, ({ name, type }) =>
     translator.receive(name, type, main.span, (results) => {
       for (const result of results)
-        translator.scope.emit({ kind: "let", result, value: loadAt(result.type, record, offsets[next++]!) });
+        translator.scope.emit({
+          kind: "let",
+          result,
+          value: loadAt(result.type, record, offsets[args.push(result) - 1]!),
+        });
     }),
   );
+  return { args, instructions };
 }

@@ -87,9 +87,15 @@ function formWithin(candidates: readonly unknown[], ancestors: readonly unknown[
   if (!Array.isArray(value) && !isPlainObject(value))
     fail(`expected tensors, or plain arrays and objects of them, got ${showValue(value)}`);
   const keys = Object.keys(value);
-  if (ancestors.includes(value)) fail("expected tensors, or plain arrays and objects of them, got one that holds itself");
+  if (ancestors.includes(value))
+    fail("expected tensors, or plain arrays and objects of them, got one that holds itself");
   const within = [...ancestors, value];
-  const parts = keys.map((key) => formWithin(candidates.map((other) => (other as Record<string, unknown>)?.[key]), within));
+  const parts = keys.map((key) =>
+    formWithin(
+      candidates.map((other) => (other as Record<string, unknown>)?.[key]),
+      within,
+    ),
+  );
   return { kind: Array.isArray(value) ? "array" : "object", keys, parts };
 }
 

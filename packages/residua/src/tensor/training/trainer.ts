@@ -2,18 +2,7 @@
 // for them, the step and the seed) is both argument and result, and stays in the program's memory between steps.
 
 import { isFloat, isHalf, zeroTensor } from "@residua/ir-core";
-import {
-  type BoundCall,
-  copyTensor,
-  disposable,
-  ResiduaError,
-  refillArguments,
-  refuseDisposed,
-  type Tensor as Stored,
-  showValue,
-  type Value,
-} from "@residua/runtime";
-import type { CompiledProgram } from "../../compile/compile.js";
+import { copyTensor, disposable, ResiduaError, refuseDisposed, type Tensor as Stored, showValue } from "@residua/runtime";
 import type { KernelProfile } from "../../compile/profile.js";
 import { fillTensor } from "../../formats/convert.js";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors.js";
@@ -38,6 +27,7 @@ import { TracedTensor, traced } from "../values/traced-tensor.js";
 import type { Host, Traced } from "../values/trees.js";
 import type { Optimiser, Weight } from "./optimisers.js";
 import { checkedSeed, RandomStream } from "./random.js";
+import { ResidentState } from "./resident-state.js";
 import { fromSource, matching, namedWeights, saveBytes, type WeightsSource } from "./weights.js";
 
 type Loss = AnyTensor<Float, 0>;
@@ -115,32 +105,6 @@ function checkSettings(
   }
 }
 
-/** The state, wherever it last came to lie, and the call that it is put into for the next step. */
-class ResidentState {
-  private call: BoundCall<Value[], Value> | undefined;
-
-  constructor(
-    private readonly program: CompiledProgram<Value[], Value>,
-    public values: readonly Value[],
-  ) {}
-
-  /** Gives the part of the result that is not the next state. */
-  advance(inputs: readonly Value[]): Value[] {
-    const count = this.values.length;
-    const args = [...this.values, ...inputs];
-    if (!this.call || !refillArguments([], this.call.args, args)) {
-      const old = this.call;
-      this.call = this.program.bind(args);
-      old?.dispose();
-    }
-    // A run that fails may have overwritten the last result.
-    this.values = this.call.args.slice(0, count);
-    const result = this.call.run() as Value[];
-    this.values = result.slice(0, count);
-    return result.slice(count);
-  }
-}
-
 /** Compiles a step of training. */
 export async function trainer<
   W,
@@ -186,7 +150,7 @@ export async function trainer<
   const [stateForm, inputsForm] = [formOf([...initial.values()]), argumentsForm(inputs)];
   const params: Form = { kind: "array", keys: ["0", "1"], parts: [stateForm, inputsForm] };
   const names = [...[...initial.keys()].map((name) => `state/${name}`), ...argumentNames(inputsForm)];
-  const program = await compileTrace(traceForm(params, names, stepOnce), options);
+  const program = await compileTrace(traceForm(params, names, stepOnce), { ...options, inPlace: initial.size });
   const state = new ResidentState(program, [...initial.values()].map(copyTensor));
   const readReport = resultReader(reported);
   let isDisposed = false;
