@@ -51,6 +51,8 @@ describe("weights", () => {
     const externalData = { "weights.bin": Uint8Array.of(0, ...toBytes(floats(3, 4)).bytes) };
     expect(orRefuse(readOnnx(holding(external(1)))).externalFiles).toEqual(["weights.bin"]);
     expect(elementsFrom(holding(external(1)), [], { externalData })).toEqual([[3, 4]]);
+    const unviewed = { "weights.bin": externalData["weights.bin"].buffer as never };
+    expect(refusalOf(holding(external(1)), { externalData: unviewed }).message).toMatch("expected a Uint8Array");
     expect(refusalOf(holding(external(2)), { externalData }).message).toMatch(
       /bytes 2 to 10 of "weights.bin", which has 9/,
     );

@@ -93,3 +93,12 @@ export function globalsIn(body: Block): string[] {
   });
   return names;
 }
+
+/** Whether `test` holds for a term that is bound in `block`, at any depth. */
+export function someTerm(block: Block, test: (term: Term) => boolean): boolean {
+  let found = false;
+  forEachBlock(block, ({ bindings }) => {
+    found ||= bindings.some(({ term }) => test(term));
+  });
+  return found;
+}

@@ -25,6 +25,7 @@ function externalBytes({ name, external }: StoredTensor, size: number, files: Ex
   if (key === undefined)
     refuse(`the tensor "${name}" is kept in the file "${location}", which is missing from externalData`);
   const [file, offset] = [files[key]!, Number(external!.get("offset") ?? 0)];
+  if (!ArrayBuffer.isView(file)) refuse(`expected a Uint8Array for the file "${location}" in externalData`);
   const end = offset + Number(external!.get("length") ?? size);
   if (!(Number.isInteger(offset) && offset >= 0 && end <= file.length))
     refuse(`the tensor "${name}" lies at bytes ${offset} to ${end} of "${location}", which has ${file.length} bytes`);

@@ -8,7 +8,6 @@ import {
   Copier,
   type Diagnostic,
   type Func,
-  forEachBlock,
   globalAtom,
   type Local,
   type Module,
@@ -17,6 +16,7 @@ import {
   refuse,
   runWork,
   type Span,
+  someTerm,
   substituteTypes,
   type Type,
   type Work,
@@ -143,13 +143,8 @@ class InstanceCopier extends Copier {
   }
 }
 
-function hasGenerics(fn: Func): boolean {
-  let found = fn.typeParams.length > 0;
-  forEachBlock(fn.body, ({ bindings }) => {
-    found ||= bindings.some(({ term }) => term.kind === "lambda" && term.fn.typeParams.length > 0);
-  });
-  return found;
-}
+const hasGenerics = (fn: Func): boolean =>
+  fn.typeParams.length > 0 || someTerm(fn.body, (term) => term.kind === "lambda" && term.fn.typeParams.length > 0);
 
 /** Leaves no generic function and no `instantiate`. Data types keep their parameters. */
 export function monomorphise(module: Module): E.Either<Diagnostic, Module> {

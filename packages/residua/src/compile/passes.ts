@@ -1,5 +1,5 @@
 import { expandGradients } from "@residua/autodiff";
-import { type Diagnostic, forEachBlock, type Module } from "@residua/ir-core";
+import { type Diagnostic, type Module, someTerm } from "@residua/ir-core";
 import type { OperatorTable } from "@residua/ops";
 import { monomorphise, partiallyEvaluate, removeDeadCode } from "@residua/relay-pe";
 import { sinkIntoBranches } from "@residua/tir-passes";
@@ -11,14 +11,8 @@ export interface Pass {
   readonly run: (module: Module) => E.Either<Diagnostic, Module>;
 }
 
-function hasGradients(module: Module): boolean {
-  let found = false;
-  for (const { body } of module.functions.values())
-    forEachBlock(body, ({ bindings }) => {
-      found ||= bindings.some(({ term }) => term.kind === "grad");
-    });
-  return found;
-}
+const hasGradients = (module: Module): boolean =>
+  [...module.functions.values()].some(({ body }) => someTerm(body, (term) => term.kind === "grad"));
 
 /** From a typed module to the residual one, which has no generic function and no `grad`. */
 export function relayPasses(module: Module, operators: OperatorTable, options: CompileOptions): Pass[] {
