@@ -2,7 +2,14 @@
 // for them, the step and the seed) is both argument and result, and stays in the program's memory between steps.
 
 import { isFloat, isHalf, zeroTensor } from "@residua/ir-core";
-import { copyTensor, disposable, ResiduaError, refuseDisposed, type Tensor as Stored, showValue } from "@residua/runtime";
+import {
+  copyTensor,
+  disposable,
+  ResiduaError,
+  refuseDisposed,
+  type Tensor as Stored,
+  showValue,
+} from "@residua/runtime";
 import type { KernelProfile } from "../../compile/profile.js";
 import { fillTensor } from "../../formats/convert.js";
 import { readSafetensors, writeSafetensors } from "../../formats/safetensors.js";
