@@ -50,7 +50,10 @@ function weightsIn(whole: StoredGraph): Map<string, Weight> {
   return found;
 }
 
-/** The stored float32 tensors that no operator takes as a setting, but for lone numbers, which belong to formulas. */
+/**
+ * The stored float32 tensors that no operator takes as a setting, but for lone numbers, which belong to formulas.
+ * An exporter that writes weights as initializers keeps `Constant` nodes for what is fixed, such as masks and first states.
+ */
 export function trainableWeights(
   { stored }: OnnxModel,
   externalData: ExternalData,
@@ -64,7 +67,9 @@ export function trainableWeights(
     return elementType(tensor.elementType).name === "float32" && !isLone && !settings.has(name);
   };
   return attempt(() => {
-    const weights = [...weightsIn(stored.graph)].filter(isTrainable);
+    const candidates = [...weightsIn(stored.graph)].filter(isTrainable);
+    const initializers = candidates.filter(([, { isNode }]) => !isNode);
+    const weights = initializers.length > 0 ? initializers : candidates;
     return new Map(weights.map(([name, { tensor }]) => [name, tensorData(tensor, externalData)]));
   });
 }

@@ -57,8 +57,8 @@ test("a model is a function: it is called twice, on derived sizes, and different
   ).toBeLessThan(1e-4);
 });
 
-test("its weights are parameters on request, but for its statistics", async () => {
-  expect(Object.keys(model.weights())).toEqual(["fc.weight", "shift", "gain"]);
+test("its weights are parameters on request, but for its statistics and constants", async () => {
+  expect(Object.keys(model.weights())).toEqual(["fc.weight", "shift"]);
   const regained = await r.compile([r.f32(2)], (gain) => model([r.array([[1, 0]])], { gain })[0].as("float32", 2));
   expect(largestGap(regained.run(r.array([3, 5])), [3, 10])).toBeLessThan(1e-4);
   const trainer = await r.trainer({
@@ -75,6 +75,16 @@ test("its weights are parameters on request, but for its statistics", async () =
       ]),
     );
   expect(largestGap(trainer.weights(), [2, 0, 0, 2])).toBeLessThan(1e-4);
+});
+
+test("where a model has no initializers, its weights are its constants", () => {
+  const node = [
+    { opType: "Constant", output: ["gain"], attribute: [{ name: "value", type: TENSOR, t: floats("", [2n], [1, 2]) }] },
+    { opType: "Mul", input: ["x", "gain"], output: ["y"] },
+  ];
+  const graph = { node, input: [port("x")], output: [port("y")] };
+  const proto = create(ModelProtoSchema, { irVersion: 9n, opsetImport: [{ version: 17n }], graph });
+  expect(r.onnx(toBinary(ModelProtoSchema, proto)).weights()).toEqual({ gain: r.array([1, 2]) });
 });
 
 test("a wrong input or weight is refused by name", () => {
