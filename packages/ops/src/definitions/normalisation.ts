@@ -1,5 +1,7 @@
 import {
   add,
+  arithmeticType,
+  cast,
   div,
   type Expr,
   eq,
@@ -9,7 +11,6 @@ import {
   literal,
   max,
   mul,
-  pow,
   sub,
   type Tensor,
   unary,
@@ -120,8 +121,12 @@ const localResponseNorm = operator(
       fold("sum", [int(size)], ([tap]) => squared(element(source, index.with(axis, add(index[axis]!, tap!))))),
     );
     return tabulate("lrn", x.shape, (index) => {
-      const damping = add(mul(element(energy, index), Number(alpha) / size), Number(bias));
-      return div(element(x, index), pow(damping, Number(beta)));
+      const damping = add(
+        mul(cast(arithmeticType(x.dtype), element(energy, index)), Number(alpha) / size),
+        Number(bias),
+      );
+      // The base is positive and the exponent small, so a power needs none of the care that makes `pow` slow.
+      return mul(element(x, index), cast(x.dtype, unary("exp", mul(unary("log", damping), -Number(beta)))));
     });
   },
 );
