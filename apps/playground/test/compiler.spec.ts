@@ -108,3 +108,17 @@ test("a program that never ends, or never stops allocating, leaves the page in c
   await playground.write("def @main() { 6 * 7 }");
   await expect(result).toContainText("42");
 });
+
+test("an argument changes the result, constant or not, and one that cannot fit is refused", async ({
+  playground,
+  page,
+}) => {
+  const { result } = playground;
+  const argument = (name: string) => page.getByLabel(`Argument ${name}`, { exact: true });
+  await argument("x").fill("3");
+  await expect(result).toContainText("59049");
+  await argument("n").fill("5");
+  await expect(result).toContainText("243");
+  await playground.write("def @main(%x: Tensor[(20000, 20000), float32]) { sum(%x) }");
+  await expect(result).toContainText("the arguments take 1.6 GB");
+});

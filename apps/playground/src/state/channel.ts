@@ -7,7 +7,7 @@ type Answer<Name extends keyof Methods> = Awaited<ReturnType<Methods[Name]>>;
 
 /** A call that nobody wants any more may still take this long in all. A new worker starts cold, so a short wait is cheaper. */
 const PATIENCE_MS = 1000;
-const [MOST_SAMPLES, SAMPLING_MS] = [7, 1000];
+const [MOST_SAMPLES, SAMPLING_MS] = [12, 1000];
 const BROKEN = { problem: { message: "The compiler could not be started. Reload the page." } };
 const STOPPED = { problem: { message: "Stopped." } };
 

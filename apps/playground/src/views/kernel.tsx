@@ -9,12 +9,21 @@ import { Pending } from "./pending.js";
 
 export const NO_KERNELS = "No kernel is needed: what is left of this program works on scalars, or on nothing.";
 
+/** The mean of the faster slices: the others were cold or interrupted, and a browser's clock is too coarse for just one. */
+function typicalOf(slices: readonly KernelProfile[][]): KernelProfile[] {
+  const faster = slices.toSorted((a, b) => totalMs(a) - totalMs(b)).slice(0, Math.ceil(slices.length / 2));
+  return faster[0]!.map((kernel, i) => {
+    const ms = totalMs(faster.map((slice) => slice[i]!)) / faster.length;
+    return { ...kernel, ms, gflops: ms > 0 ? kernel.operations / ms / 1e6 : 0 };
+  });
+}
+
 export const useProfile = (): Asked<KernelProfile[]> =>
   useReply((_, job) => {
     const wanted = runningSignal();
     return quiet().then(async () => {
       const reply = await runner.sample(wanted, "profile", job);
-      return "value" in reply ? { value: reply.value.reduce((a, b) => (totalMs(b) < totalMs(a) ? b : a)) } : reply;
+      return "value" in reply ? { value: typicalOf(reply.value) } : reply;
     });
   });
 

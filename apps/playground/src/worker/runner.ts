@@ -4,7 +4,6 @@ import {
   type CompiledProgram,
   compile,
   type KernelProfile,
-  profilePerRun,
   type Result,
   type Signature,
   type Value,
@@ -82,7 +81,19 @@ export async function measure(job: Job): Promise<number> {
 /** What each kernel costs in one run. */
 export async function profile(job: Job): Promise<KernelProfile[]> {
   const { program, args } = await profiled(job);
-  return profilePerRun(program, args, SLICE_MS);
+  const call = program.bind(args);
+  let runs = 0;
+  try {
+    benchmark(() => [call.run(), runs++], SLICE_MS);
+  } finally {
+    call.dispose();
+  }
+  return program.profile().map((kernel) => ({
+    ...kernel,
+    calls: kernel.calls / runs,
+    ms: kernel.ms / runs,
+    operations: kernel.operations / runs,
+  }));
 }
 
 /** A few more steps, each of which takes the weights that the last gave. */

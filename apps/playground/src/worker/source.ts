@@ -1,10 +1,8 @@
 import { type CompileOptions, inspect, ResiduaError, type Signature, type Tensor } from "residua";
 import { printTypeSignature } from "residua/formats";
 import { argumentOf, type Job, type Model } from "../protocol.js";
-import { argumentValues, type Param } from "./arguments.js";
+import { argumentValues, MEMORY_LIMIT, type Param } from "./arguments.js";
 import { keepingLatest } from "./latest.js";
-
-const MEMORY_LIMIT = 2 ** 30;
 
 export interface Loaded {
   readonly source: string | Uint8Array;
