@@ -116,6 +116,7 @@ test.each([
   ["/* open /* */ def @main() { 1 }", "1:1: this comment is never closed"],
   ["def @main() { True && False }", "found '&'; write logical_and"],
   ["def @main(%x: int32) { %x[0] }", "index a tensor with take"],
+  ["free_var %x: int32; free_var %x: int32; %x", "1:30: %x is bound twice"],
   ["def @main() { return 1 }", "with no return"],
   ["# a note\ndef @main() { 1 }", "a comment starts with //"],
   ["def @main(%x: int32) { sum(%x, [0]) }", "can only be an attribute"],

@@ -52,6 +52,7 @@ test.each<[string, OperandValue[], Attributes, string]>([
   ["nn.group_norm", [tensor(SQUARE), PAIR, PAIR], { num_groups: 3 }, "do not divide into 3 groups"],
   ["nn.depth_to_space", [CHANNELS], { block_size: 3 }, "8 does not divide into blocks of 9"],
   ["arange", [ints(0), ints(1), ints(0)], {}, "the step is 0"],
+  ["arange", [tensor(0), tensor(Number.NaN), tensor(1)], {}, "fewer than 2^30 steps"],
   ["sum", [PAIR, ints(0)], {}, "attributes go by name, as in axis="],
 ])("%s refuses case %#", (op, operands, attrs, message) => {
   expect(() => call(op, operands, attrs)).toThrow(message);

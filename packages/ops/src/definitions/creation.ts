@@ -12,6 +12,7 @@ import {
   int,
   isFloat,
   literal,
+  lt,
   max,
   min,
   mul,
@@ -85,6 +86,7 @@ const rangeOfValues = operator(
     const wide = (x: Tensor) => cast(isFloat(delta.dtype) ? arithmeticType(delta.dtype) : "float64", at(x));
     need(ne(at(delta), 0), () => "the step is 0");
     const steps = unary("ceil", div(sub(wide(limit), wide(first)), wide(delta)));
+    need(lt(steps, VAST), () => "expected a range of fewer than 2^30 steps");
     const count = tabulate("count", [], () => min(max(cast("int32", steps), 0), VAST));
     const type = isFloat(dtype)
       ? arithmeticType(dtype)

@@ -21,7 +21,7 @@ import type {
   Scope,
   Syntax,
 } from "./syntax.js";
-import { readVariableName, Variables } from "./variables.js";
+import { checkDistinct, readVariableName, Variables } from "./variables.js";
 
 export const GLOBAL = /@\w+(?:\/\w+)*/y;
 const GRAPH_NAME = /%\d+/y;
@@ -92,6 +92,7 @@ export class ExpressionParser {
   *openExpression(span: TextSpan): Work<FunctionSyntax> {
     const params: Binder[] = [];
     const body = yield* this.block(this.expression(params));
+    checkDistinct(params);
     return { kind: "lambda", typeParams: [], params, resultType: UNKNOWN, body, span };
   }
 

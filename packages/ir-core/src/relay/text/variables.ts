@@ -21,6 +21,14 @@ export function readVariableName(cursor: Cursor): { name: string; span: TextSpan
   return { name, span: { ...span, length: name.length + 1 } };
 }
 
+export function checkDistinct(binders: readonly Binder[]): void {
+  const seen = new Set<string>();
+  for (const { name, span } of binders) {
+    if (seen.has(name) && name !== "_") refuse(`%${name} is bound twice here`, span);
+    seen.add(name);
+  }
+}
+
 /** The local variables and graph names that are in scope as the parser goes. */
 export class Variables {
   private readonly locals = new Map<string, Binder>();
@@ -41,12 +49,8 @@ export class Variables {
 
   /** Declares the variables of one parameter list or pattern. */
   declareTogether(binders: readonly Binder[]): void {
-    const seen = new Set<string>();
-    for (const binder of binders) {
-      if (seen.has(binder.name) && binder.name !== "_") refuse(`%${binder.name} is bound twice here`, binder.span);
-      seen.add(binder.name);
-      this.declare(binder);
-    }
+    checkDistinct(binders);
+    for (const binder of binders) this.declare(binder);
   }
 
   leave(mark: number): void {
