@@ -25,7 +25,7 @@ import {
   stepsOf,
   strideOf,
 } from "../nest/nest.js";
-import { lanesFor, productTile } from "./register-tile.js";
+import { lanesFor, MOST_ROWS, productTile } from "./register-tile.js";
 
 export type Template = "contraction" | "matrix-vector" | "window" | "row" | "elementwise" | "ordered";
 
@@ -138,7 +138,7 @@ function orientProduct(
       const needsCopy = lanes > 1 && !runsAlong(factor, axis);
       if (needsCopy && slides(factor, nest)) continue;
       const extent = estimate(run);
-      const tile = productTile(rowExtent, Math.ceil(extent / lanes), depth, 14, target);
+      const tile = productTile(rowExtent, Math.ceil(extent / lanes), depth, MOST_ROWS, target);
       const cycles =
         (tile.cycles * depth * outputs) / (extent * estimate(rowExtent)) +
         (needsCopy ? footprint(factor, axes) * CYCLES_TO_TRANSPOSE : 0) +

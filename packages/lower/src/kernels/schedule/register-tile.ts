@@ -10,6 +10,7 @@ export interface RegisterTile {
   readonly cycles: number;
 }
 
+export const MOST_ROWS = 14;
 const NARROWEST_VECTOR_BYTES = 16;
 /** More than this, and C compilers start to spill. */
 const MOST_ACCUMULATORS = 24;

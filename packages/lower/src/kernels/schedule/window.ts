@@ -6,6 +6,8 @@ import { dominantRead } from "./orient.js";
 import type { Schedule } from "./schedule.js";
 
 const PIXELS_PER_PANEL = 1024;
+/** Every height of a tile divides this, so it favours none. */
+const ANY_EXTENT = 840;
 
 export function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, target: Target): Schedule {
   const window = nest.reduction!.axes.at(-1)!;
@@ -19,7 +21,7 @@ export function windowSchedule(nest: Nest, base: Schedule, vectorCount: number, 
   const live = (rows: number) =>
     rows + (rows - 1) * advance + taps * nest.reads.filter((read) => read.inTerm).length + 1;
   // A tile taller than its image falls back on single rows, so a short unknown extent gets a low one.
-  const extent = constantOf(rowAxis.extent) ?? (estimate(rowAxis.extent) <= 16 ? 4 : 840);
+  const extent = constantOf(rowAxis.extent) ?? (estimate(rowAxis.extent) <= 16 ? 4 : ANY_EXTENT);
   let rows = 1;
   let fewest = Number.POSITIVE_INFINITY;
   for (

@@ -13,7 +13,7 @@ import {
   stepsOf,
   strideOf,
 } from "../nest/nest.js";
-import { lanesFor, productTile } from "../schedule/register-tile.js";
+import { lanesFor, MOST_ROWS, productTile } from "../schedule/register-tile.js";
 import { MOST_OUTPUTS_AROUND, MOST_POINTS } from "./transforms.js";
 
 /** One direction of the image. An image that has only one gets a second with no axes and one point. */
@@ -39,6 +39,15 @@ export interface WinogradPlan {
 }
 
 const FLAT: Side = { taps: 1, dilation: 1, size: 1 };
+/** Of computing and fetching filters, this much of the shorter is not hidden behind the longer. */
+const SHARE_NOT_OVERLAPPED = 0.3;
+/** A smaller gain is not worth the larger filters. */
+const MOST_OF_DIRECT = 0.9;
+const CYCLES_TO_FIND_A_TILE = 20;
+/** With this many, an uneven last batch hardly matters. */
+const MANY_TILES = 400;
+const SIGNAL_OVER_SIDE = 16;
+const EXPECTED_OVERHANG = 0.4;
 const BYTES_PER_CYCLE = { cache: 24, memory: 8 };
 /** Filters grow more than this many times only while they stay small, since they take time and memory to prepare. */
 const GROWTH = { times: 4, bytes: 13 << 20 };
@@ -115,27 +124,29 @@ export function planWinograd(
     const bytes = points * bytesPerPoint;
     const again = bytes > target.l2Bytes / 2 ? ((passes - 1) * bytes) / BYTES_PER_CYCLE.cache : 0;
     const streaming = bytes / (filtersStream ? BYTES_PER_CYCLE.memory : BYTES_PER_CYCLE.cache) + again;
-    return Math.max(cycles, streaming) + 0.3 * Math.min(cycles, streaming);
+    return Math.max(cycles, streaming) + SHARE_NOT_OVERLAPPED * Math.min(cycles, streaming);
   };
   // A signal of unknown length is far longer than the side of an image.
   const isSignal = down === FLAT && extentOf(across.line).kind !== "literal";
-  const lengthOf = (line: Variable | undefined) => estimate(extentOf(line)) * (isSignal && line ? 16 : 1);
+  const lengthOf = (line: Variable | undefined) => estimate(extentOf(line)) * (isSignal && line ? SIGNAL_OVER_SIDE : 1);
   const tilesAlong = ({ line, size, dilation }: Side) => {
     const length = lengthOf(line);
-    // Whether a tile divides a length that is only a guess says nothing, so half of one is taken to overhang.
+    // Whether a tile divides a length that is only a guess says nothing, so the average is taken.
     const isGuess = extentOf(line).kind !== "literal" && length > 8;
-    return (isGuess ? length / (size * dilation) + 0.4 : Math.ceil(length / (size * dilation))) * dilation;
+    return (
+      (isGuess ? length / (size * dilation) + EXPECTED_OVERHANG : Math.ceil(length / (size * dilation))) * dilation
+    );
   };
   const steps = new Map<number, number>();
   const cyclesPerStep = (batch: number, vectors: number) => {
     const key = batch * 8 + vectors;
-    if (!steps.has(key)) steps.set(key, productTile(int(batch), vectors, depth, 14, target).cycles);
+    if (!steps.has(key)) steps.set(key, productTile(int(batch), vectors, depth, MOST_ROWS, target).cycles);
     return steps.get(key)!;
   };
 
-  const direct = productTile(int(lengthOf(across.line)), Math.ceil(count / lanes), terms, 14, target).cycles;
+  const direct = productTile(int(lengthOf(across.line)), Math.ceil(count / lanes), terms, MOST_ROWS, target).cycles;
   const lines = images * stepsOf(phases) * estimate(extentOf(down.line));
-  let fewest = 0.9 * withStreaming(direct * terms * lines, across.taps * down.taps, 1);
+  let fewest = MOST_OF_DIRECT * withStreaming(direct * terms * lines, across.taps * down.taps, 1);
   let best: WinogradPlan | undefined;
   for (const near of sizesOf(across)) {
     for (const far of sizesOf(down)) {
@@ -147,7 +158,7 @@ export function planWinograd(
       const mostInCache = Math.max(16, Math.min(32, Math.floor(target.l2Bytes / 1.5 / (points * depth * 4))));
       for (let batch = Math.min(tiles, 4); batch <= Math.min(tiles, mostInCache); batch++) {
         const batches = Math.ceil(tiles / batch);
-        if (Math.ceil(tiles / batches) !== batch && tiles < 400) continue;
+        if (Math.ceil(tiles / batches) !== batch && tiles < MANY_TILES) continue;
         for (let vectors = 1; vectors <= 4 && vectors * lanes <= count; vectors++) {
           const blocks = Math.ceil(count / (vectors * lanes)) * stepsOf(phases);
           const spilled = Math.min(1, (points * batch * (depth + vectors * lanes) * 4) / (4 * target.l1Bytes));
@@ -155,7 +166,7 @@ export function planWinograd(
           const cycles =
             withStreaming(batches * blocks * points * depth * cyclesPerStep(batch, vectors), points, batches) +
             transformed * (perVector + (spilled * target.vectorBytes) / 64) +
-            tiles * (blocks + 1) * 20;
+            tiles * (blocks + 1) * CYCLES_TO_FIND_A_TILE;
           if (cycles >= fewest) continue;
           fewest = cycles;
           best = { near, far, outputChannel, batch, lanes, width: vectors * lanes };
