@@ -33,9 +33,12 @@ function lateValue(operand: Operand | undefined): Expr {
 /** As in NumPy. The algebra on a symbolic shape costs the cube of its rank. */
 const MAX_RANK = 64;
 
+export function checkRank(rank: number): void {
+  if (rank > MAX_RANK) refuse(`a tensor may have at most ${MAX_RANK} axes, and this has ${rank}`);
+}
+
 function withinRank<A extends Operand>(operand: A): A {
-  for (const { shape } of leavesOf<Tensor>(operand))
-    if (shape.length > MAX_RANK) refuse(`a tensor may have at most ${MAX_RANK} axes, and this has ${shape.length}`);
+  for (const { shape } of leavesOf<Tensor>(operand)) checkRank(shape.length);
   return operand;
 }
 

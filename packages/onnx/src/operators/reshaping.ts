@@ -15,7 +15,7 @@ import {
   select,
   somePart,
 } from "@residua/ir-core";
-import { broadcastShapes } from "@residua/ops";
+import { broadcastShapes, checkRank } from "@residua/ops";
 import { aligned } from "../graph/align.js";
 import { holdsAlways } from "../graph/extents.js";
 import { staticExtent } from "../graph/known.js";
@@ -33,6 +33,7 @@ function reshape(node: Node): Value {
     if (constantOf(entry) === 0) return x.extent(axis);
     return isFromData(entry) && axis < x.rank ? select(eq(entry, 0), x.extent(axis), entry) : entry;
   });
+  checkRank(entries.length);
   if (!entries.some(isFromData) || entries.some((entry) => constantOf(entry) === -1)) return x.reshape(entries);
   const rest = floorDiv(productOf(x.shape), max(productOf(entries.map((entry) => max(entry, 1))), 1));
   return x.reshape(entries.map((entry) => select(lt(entry, 0), rest, entry)));
