@@ -84,6 +84,11 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
   const cyclesOfLine = () => stepsOf(allAxes(nest).filter((axis) => !lineAxes.includes(axis))) * schedule.cyclesPerStep;
   while (lineAxes.length > 1 && cyclesOfLine() < FEWEST_CYCLES_IN_LINE) lineAxes.pop();
   const tiles = new TileEmitter(code, nest, schedule);
+  // Single rows beside a taller tile are a fallback, which had better be short than fast.
+  const fallback =
+    schedule.unrolledAxis && schedule.rows > 1 && rowExtent?.kind !== "literal"
+      ? new TileEmitter(code, nest, { ...schedule, unrolledAxis: undefined })
+      : tiles;
 
   const emitStrip = (line: readonly Expr[], rowRange: Range, blockRange: Range): void => {
     const axis = outerAxes[line.length];
@@ -98,17 +103,21 @@ export function emitLoops(kernel: KernelBuilder, nest: Nest, schedule: Schedule)
         if (vectorExtent) origin.set(vectorAxis!, column);
         const before = outerAxes.reduce<Expr>((sum, axis, i) => add(mul(sum, axis.extent), line[i]!), int(0));
         const turn = turns === undefined ? undefined : mod(add(mul(before, tilesOf(rowRuns)), rowTile), turns);
-        tiles.emit({ origin, rows, vectors, block, turn });
+        (rows.offsets.length > 1 ? tiles : fallback).emit({ origin, rows, vectors, block, turn });
       }),
     );
 
   const axes = allAxes(nest);
-  const shared = nest.ordering
-    ? FALSE
-    : kernel.isShared(
-        axes.map((axis) => axis.extent),
-        schedule.cyclesPerStep,
-      );
+  // A fill of unknown size is most often a border.
+  const isBorder =
+    nest.reads.length === 0 && nest.value.kind === "literal" && axes.some(({ extent }) => extent.kind !== "literal");
+  const shared =
+    nest.ordering || isBorder
+      ? FALSE
+      : kernel.isShared(
+          axes.map((axis) => axis.extent),
+          schedule.cyclesPerStep,
+        );
   const isSerial = shared.kind === "literal" && !shared.value;
   const isOutlined =
     target.jit &&

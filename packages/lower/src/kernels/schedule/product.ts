@@ -52,10 +52,14 @@ function tilingOf({ nest, wide, narrow, depth, vectorCount }: Product, target: T
   const candidates = nest.axes.filter(({ variable }) => !wide.strides.has(variable));
   const someAreKnown = candidates.some(({ extent }) => extent.kind === "literal");
   const wideTile = target.registers >= 32 ? 6 : 4;
+  // Weights that stay near the core serve one row at a time almost as fast, in a third of the code.
+  const isLight = depth * vectorCount * target.vectorBytes <= target.l1Bytes * (target.jit ? 1.5 : 0.5);
+
   let best: Tiling = productTile(int(1), vectorCount, depth, 1, target);
   for (const rowAxis of candidates) {
-    const fewestVectors = isOpenBatch(rowAxis, nest) ? wideTile : 1;
-    const tile = productTile(rowAxis.extent, vectorCount, depth, mostRowsOf(narrow, rowAxis), target, fewestVectors);
+    const isBatch = isOpenBatch(rowAxis, nest);
+    const mostRows = isBatch && isLight ? 1 : mostRowsOf(narrow, rowAxis);
+    const tile = productTile(rowAxis.extent, vectorCount, depth, mostRows, target, isBatch ? wideTile : 1);
     const risk = rowAxis.extent.kind === "size" && someAreKnown ? RISK_OF_A_SIZE : 1;
     const cycles = (risk * tile.cycles) / estimate(rowAxis.extent);
     if (cycles <= best.cycles * NEAR_TIE) best = { ...tile, cycles, rowAxis };

@@ -49,8 +49,8 @@ const MANY_TILES = 400;
 const SIGNAL_OVER_SIDE = 16;
 const EXPECTED_OVERHANG = 0.4;
 const BYTES_PER_CYCLE = { cache: 24, memory: 8 };
-/** Filters grow more than this many times only while they stay small, since they take time and memory to prepare. */
-const GROWTH = { times: 4, bytes: 13 << 20 };
+/** Large filters take time and memory to prepare, so they grow only this much, and less where few tiles use them. */
+const GROWTH = { times: 4, fewTiles: 8, timesIfFew: 2, bytes: 13 << 20 };
 
 export const pointsOf = ({ size, taps }: Side): number => size + taps - 1;
 
@@ -152,8 +152,10 @@ export function planWinograd(
     for (const far of sizesOf(down)) {
       if (near.size + far.size > MOST_OUTPUTS_AROUND) continue;
       const points = pointsOf(near) * pointsOf(far);
-      if (points > GROWTH.times * near.taps * far.taps && points * bytesPerPoint > GROWTH.bytes) continue;
+
       const tiles = Math.ceil(images * tilesAlong(near) * tilesAlong(far));
+      const growth = tiles < GROWTH.fewTiles ? GROWTH.timesIfFew : GROWTH.times;
+      if (points > growth * near.taps * far.taps && points * bytesPerPoint > GROWTH.bytes) continue;
       const perVector = cyclesToTransform(near, target) + cyclesToTransform(far, target);
       const mostInCache = Math.max(16, Math.min(32, Math.floor(target.l2Bytes / 1.5 / (points * depth * 4))));
       for (let batch = Math.min(tiles, 4); batch <= Math.min(tiles, mostInCache); batch++) {
