@@ -209,6 +209,9 @@ export function emitWinograd(kernel: KernelBuilder, nest: Nest, plan: WinogradPl
   const blocks = stepsOf(phases) * Math.ceil(count / width);
   const floatsPerBlock = points * depth * width;
 
+  const streams = 4 * blocks * floatsPerBlock > target.l2Bytes / 2;
+  // A JIT's prefetch is a load that holds up the arithmetic behind it, so it is better to wait for many lines at once.
+  const fetchesAtOnce = streams && target.jit && 4 * floatsPerBlock <= 1.25 * target.l2Bytes;
   const batches = code.let("batches", ceilDiv(transforms.tiles, batch));
   const shared = kernel.isShared([transforms.tiles], (blocks * floatsPerBlock) / plan.lanes / 2);
   // A task that starts in the middle of a batch transforms it again, so where batches are few, so are tasks.
@@ -222,10 +225,15 @@ export function emitWinograd(kernel: KernelBuilder, nest: Nest, plan: WinogradPl
       const first = code.let("first", mul(number, batch));
       code.if(or(eq(item, from), eq(block, 0)), () => kernel.hot(() => transforms.transformImage(first, inputs, half)));
       const filters = code.let("filters", pastFloats(addressOf(filter), mul(block, floatsPerBlock)));
+      if (fetchesAtOnce) {
+        const fetchLine = (line: Expr) =>
+          code.emit({ kind: "prefetch", address: offset(filters, mul(line, 4 * LINE)) });
+        kernel.hot(() => code.for("line", Math.floor(floatsPerBlock / LINE), fetchLine));
+      }
       const product = productNest(plan, layout, inputs, filters, products);
       const orientation = { template: "contraction", vectorAxis: product.axes[2]!.variable } as const;
       const schedule = chooseSchedule(product, orientation, false, target);
-      const turns = 4 * blocks * floatsPerBlock > target.l2Bytes / 2 ? Math.ceil(batch / schedule.rows) : undefined;
+      const turns = streams && !fetchesAtOnce ? Math.ceil(batch / schedule.rows) : undefined;
       // The last batch may be far from full.
       const used = code.let("used", ceilDiv(min(batch, sub(transforms.tiles, first)), schedule.rows));
       const shrinks = transforms.tiles.kind !== "literal" && batch % schedule.rows === 0;
