@@ -52,7 +52,7 @@ function startNodeWorker({ Worker }: typeof import("node:worker_threads")): Pool
 }
 
 function startWebWorker(): PoolWorker {
-  const source = `${WORKER_SOURCE};onmessage = (event) => receive(event.data);postMessage(0)`;
+  const source = `${WORKER_SOURCE};onmessage = () => { onmessage = (event) => receive(event.data); postMessage(0) }`;
   const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
   const worker = new Worker(url);
   let settle = () => {};
@@ -67,7 +67,9 @@ function startWebWorker(): PoolWorker {
       settle();
     },
   };
+  // Chromium holds back messages to a new worker until a later turn of the event loop, so only a reply shows it is ready.
   worker.onmessage = settle;
+  worker.postMessage(0);
   worker.onerror = () => {
     pool.refuse();
     settle();
