@@ -2,11 +2,12 @@
 // workspaces, so the built packages are laid out inside that one, where Node finds them as it finds installed ones.
 import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { publishedPackages, ROOT } from "./workspace.mjs";
 
 // pnpm runs it too, when it sets up a checkout, which has the packages themselves.
-if (!process.env.npm_config_user_agent?.startsWith("pnpm")) {
+// Its user agent would not tell, since an npm that a pnpm script starts inherits it.
+if (!basename(process.env.npm_execpath ?? "").startsWith("pnpm")) {
   const packages = publishedPackages();
   const folders = [...packages.values()].map(({ folder }) => folder);
   execFileSync(process.execPath, [join(ROOT, "tools/build/bundle.mjs"), ...folders], { stdio: "inherit" });
