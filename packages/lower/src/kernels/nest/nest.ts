@@ -1,9 +1,11 @@
 import {
   type Axis,
+  add,
   constantOf,
   type DType,
   type Expr,
   int,
+  mul,
   type Placeholder,
   type Tensor,
   type Variable,
@@ -75,6 +77,9 @@ export interface Nest {
 }
 
 export const strideOf = (access: Access, axis: Variable): Expr => access.strides.get(axis) ?? int(0);
+/** How many elements `access` moves between its start and `point`. */
+export const distanceTo = (access: Access, point: Iterable<readonly [Variable, Expr]>): Expr =>
+  [...point].reduce<Expr>((sum, [axis, at]) => add(sum, mul(at, strideOf(access, axis))), int(0));
 export const isUnitStride = (access: Access, axis: Variable): boolean => constantOf(strideOf(access, axis)) === 1;
 
 type Expressions = Pick<Nest, "value" | "reduction" | "ordering"> & { readonly outputRest?: Expr };

@@ -29,11 +29,10 @@ import { alignUp } from "@residua/runtime";
 import type { ConstantPool } from "../constants/pool.js";
 import { coverVectors, type Run, SINGLE } from "../emit/cover.js";
 import { digitsOf, forTiles } from "../emit/loops.js";
-import type { KernelBuilder } from "../emit/tasks.js";
-import { scratchStride } from "../emit/tasks.js";
+import { type KernelBuilder, scratchStride } from "../emit/tasks.js";
 import { addressOf, pastFloats, TileEmitter } from "../emit/tile.js";
 import { estimate } from "../extent.js";
-import { dataAndWeights, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
+import { dataAndWeights, distanceTo, factorsOf, type Nest, stepsOf } from "../nest/nest.js";
 import type { SparsePlan } from "./plan.js";
 
 /** A value, and the distance in bytes from the start of a panel to its weights. */
@@ -88,14 +87,15 @@ export function emitSparse(kernel: KernelBuilder, nest: Nest, plan: SparsePlan, 
     const together = [4, 2].find((steps) => span % steps === 0) ?? 1;
     code.for("piece", pieces, (piece) => {
       const steps = digitsOf(code, code.let("step", mul(piece, span)), extentsOf(axes));
-      const start = axes.reduce<Expr>(
-        (sum, axis, i) => add(sum, mul(steps[i]!, strideOf(data, axis.variable))),
-        int(0),
+      const start = distanceTo(
+        data,
+        axes.map((axis, i) => [axis.variable, steps[i]!]),
       );
+
       const corner = code.let("corner", pastFloats(addressOf(data), start));
       code.range("slot", 0, count, (slot) => {
-        const point = [...pointOf(add(first, slot))];
-        const within = point.reduce<Expr>((sum, [axis, at]) => add(sum, mul(at, strideOf(data, axis))), int(0));
+        const within = distanceTo(data, pointOf(add(first, slot)));
+
         const from = code.mutable("from", pastFloats(corner, within));
         const place = code.mutable("place", cast("int32", mul(piece, span * width * 4)));
         code.for("k", span / together, () => {

@@ -24,7 +24,7 @@ import type { KernelBuilder } from "../emit/tasks.js";
 import { scratchStride } from "../emit/tasks.js";
 import { addressOf, pastFloats, TileEmitter } from "../emit/tile.js";
 import { estimate, staticFactor, times } from "../extent.js";
-import { type Access, extentAlong, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
+import { type Access, distanceTo, extentAlong, factorsOf, type Nest, stepsOf, strideOf } from "../nest/nest.js";
 import { chooseSchedule } from "../schedule/choose.js";
 import { lanesFor } from "../schedule/register-tile.js";
 import { channelAxesOf, phaseAxesOf, pointsOf, type Side, type WinogradPlan } from "./plan.js";
@@ -117,11 +117,10 @@ class TransformEmitter {
     const others = channelAxesOf(this.nest, plan);
     const { extent: channels } = others.pop()!;
     const [run] = coverVectors(channels, 1, lanesFor("float32", channels, target), false);
-    const distance = (point: Iterable<readonly [Variable, Expr]>) =>
-      [...point].reduce<Expr>((sum, [axis, at]) => add(sum, mul(at, strideOf(image, axis))), int(0));
+
     const transform = (data: Expr[]) => transformInput(data, this.name);
     this.forTiles(first, (slot, corner) => {
-      const pixels = code.let("pixels", pastFloats(addressOf(image), distance(corner)));
+      const pixels = code.let("pixels", pastFloats(addressOf(image), distanceTo(image, corner)));
       // A tile that overhangs the image repeats its edge, and the outputs that this spoils are never stored.
       const step = (side: Side, at: ExprLike) => {
         const { line, taps, dilation } = side;
@@ -139,7 +138,13 @@ class TransformEmitter {
         );
         const start = code.let(
           "start",
-          pastFloats(pixels, distance(others.map((axis, i) => [axis.variable, digits[i]!]))),
+          pastFloats(
+            pixels,
+            distanceTo(
+              image,
+              others.map((axis, i) => [axis.variable, digits[i]!]),
+            ),
+          ),
         );
         code.for("vector", run!.count, (vector) => {
           const channel = code.let("channel", run!.start(vector));
